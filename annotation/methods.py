@@ -28,8 +28,7 @@ def write_methods(study: Study) -> str:
 
 def _task(study: Study, progress: LabellingProgress) -> Iterator[str]:
     scheme = progress.scheme
-    pool = Pool.objects.select_related("collection").filter(pk=study.pk).first()
-    name = pool.collection.detector if pool else ""
+    name = Pool.objects.filter(pk=study.pk).values_list("collection__detector", flat=True).first()
     detector = f", found by the detector {name}" if name else ""
     large = f" at least {scheme.min_face_pixels} pixels high" if scheme.min_face_pixels else ""
     held = f"{count(progress.total, 'cropped face')}{large}{detector}"

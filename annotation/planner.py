@@ -34,6 +34,7 @@ class LabellingPlanning(Planner):
         for name in ("whole-images", "missed-faces")
     }
     extension = "Take in new images"
+    copy = staticmethod(known.copy)
 
     def estimate(self, study: Study) -> Workload:
         scheme = scheme_of(study)
@@ -60,9 +61,6 @@ class LabellingPlanning(Planner):
             pk: ProgressSummary(state.done_in_play, state.in_play, state.lines()[0])
             for pk, state in progress.items()
         }
-
-    def copy(self, source: Study, clone: Study) -> None:
-        known.copy(source, clone)
 
     def preview(self, study: Study) -> Mapping[str, str]:
         return {"Labelling": reverse("preview-desk", args=[study.name])}

@@ -16,7 +16,7 @@ class Spellings:
     """Recognises each answer by its value, its label and the vocabulary's words for it."""
 
     def __init__(self, question: ChoiceQuestion, recoded: Mapping[str, str] | None = None) -> None:
-        self._question = question
+        self.question = question
         self._recoded = {_normalise(old): new for old, new in (recoded or {}).items()}
         self._values: dict[str, set[str]] = defaultdict(set)
         is_yes_or_no = set(question.values) == {"yes", "no"}
@@ -32,7 +32,7 @@ class Spellings:
         """The values that the cell could stand for."""
         if self.is_recoded(cell):
             return [self._recoded[_normalise(cell)]]
-        question, found = self._question, set(self._values.get(_normalise(cell), ()))
+        question, found = self.question, set(self._values.get(_normalise(cell), ()))
         if question.key == GENDER:
             found |= {value for value in question.values if value == vocabulary.find_gender(cell)}
         elif question.key == AGE and (number := vocabulary.find_age_bin(cell, labels_of(question))):

@@ -40,20 +40,21 @@ def check(study: Study, *, opening: bool) -> None:
             )
         )
     collection = collection_of(study)
-    if opening and upload_jobs.is_adding(collection):
+    if not opening:
+        return
+    if upload_jobs.is_adding(collection):
         raise UserError(f"Images are still being added to '{collection.name}'. Wait for that.")
     if scheme.unit == "image":
-        if opening and not count_faces(study):
+        if not count_faces(study):
             raise UserError(f"'{collection.name}' has no images, so there is nothing to label.")
-        return
-    if opening and collection.uncropped_count:
+    elif collection.uncropped_count:
         raise UserError(
             f"'{collection.name}' has {count(collection.uncropped_count, 'image')} still to crop. "
             + by_audience(
                 command=f"Run: facetally images crop {collection.name}", page="See its page."
             )
         )
-    if opening and not _faces(study, collection).filter(discarded=False).exists():
+    elif not _faces(study, collection).filter(discarded=False).exists():
         large = f" of {scheme.min_face_pixels} pixels or more" if scheme.min_face_pixels else ""
         raise UserError(f"'{collection.name}' has no faces{large}, so there is nothing to label.")
 

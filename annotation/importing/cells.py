@@ -1,7 +1,7 @@
 """Parse the cells of an imported table. Each parser raises ValueError with the cause."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -11,7 +11,6 @@ from itertools import product
 from annotation.importing.options import YEARS_ROLE, Reading
 from annotation.scheme import AGE
 from annotation.spellings import Spellings, labels_of, strip_decimals
-from crowd.studies.schema import ChoiceQuestion
 from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.tables import values
@@ -92,13 +91,8 @@ def _parse_time(cell: str, days: Iterable[str]) -> datetime | None:
     )
 
 
-def answer_parser(
-    question: ChoiceQuestion, recoded: Mapping[str, str]
-) -> Callable[[str], str | None]:
-    return partial(_parse_answer, question=question, spellings=Spellings(question, recoded))
-
-
-def _parse_answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> str | None:
+def parse_answer(spellings: Spellings, cell: str) -> str | None:
+    question = spellings.question
     if len(found := spellings.meanings(cell)) == 1:
         return found[0]
     if not found and values.is_missing(cell):
@@ -111,11 +105,10 @@ def _parse_answer(cell: str, question: ChoiceQuestion, spellings: Spellings) -> 
 
 
 def age_parser(
-    question: ChoiceQuestion, reading: Reading, column: str, cells: Sequence[str]
+    spellings: Spellings, reading: Reading, column: str, cells: Sequence[str]
 ) -> tuple[Callable[[str], str | None], str]:
     """For a column of bins or of years. Also returns a note on how it is read, if it needs one."""
-    recoded = reading.recoded.get(AGE, {})
-    parse_bin, spellings = answer_parser(question, recoded), Spellings(question, recoded)
+    question, parse_bin = spellings.question, partial(parse_answer, spellings)
     name = re.sub(r"^answer|\d+$", "", column_key(column))
     is_years = reading.ages_in_years or (name == "ageyears" and AGE not in reading.columns)
     if not is_years and (name != "age" or AGE in reading.columns):
@@ -127,11 +120,8 @@ def age_parser(
     }
     if not numbers:
         return parse_bin, ""
-    bins, how = (
-        len(question.options),
-        f"{YEARS_ROLE}={column} for years, or {AGE}={column} for bins",
-    )
     if not is_years:
+        bins = len(question.options)
         if vocabulary.could_be_bin_numbers(name, numbers.values(), bins):
             note = f"The numbers in {column} were read as age bins. If they are years, name it as"
             return parse_bin, f"{note} {YEARS_ROLE}={column}."
@@ -139,7 +129,8 @@ def age_parser(
         # Bins with a stray code, or counted from 0, would make nearly every face a child's.
         if sum(age <= bins for age in ages) > len(ages) / 2:
             raise UserError(
-                f"The numbers in {column} could be years or age bins. Name it as {how}."
+                f"The numbers in {column} could be years or age bins. Name it as "
+                f"{YEARS_ROLE}={column} for years, or {AGE}={column} for bins."
             )
     if not (edges := vocabulary.bin_edges(labels_of(question))):
         raise UserError(

@@ -33,7 +33,8 @@ class FaceFinder:
         """Where the table names one of the study's folders, counting up from a file's own."""
         paths = [path_parts(file) for file in files if file]
         numbers = {*map(_number, ids), *map(_crop_number, paths)}
-        self._look_up_ids(number for number in numbers if number is not None)
+        for some in batched(numbers - {None}, IDS_PER_QUERY):
+            self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
         if paths:
             self._look_up_names({path[-1] for path in paths})
         self._note_folders(paths)
@@ -91,10 +92,6 @@ class FaceFinder:
                     self._holders[path[-1 - depth :]].add(folder)
                 if folder in self._folders:
                     self._known_depths.add(depth)
-
-    def _look_up_ids(self, numbers: Iterable[int]) -> None:
-        for some in batched(numbers, IDS_PER_QUERY):
-            self._by_id.update(self._items.filter(face__in=some).values_list("face", "pk"))
 
     def _look_up_names(self, wanted: set[str]) -> None:
         occurrences = self._items.values_list("pk", "face__image__places__file", "face__crop")

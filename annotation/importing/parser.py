@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from annotation.importing.faces import FaceFinder, UnknownFaceError
 from annotation.importing.layout import FACE_ROLES, Layout, find_layouts, usual_names
 from annotation.importing.options import Reading
 from annotation.scheme import AGE, scheme_of
+from annotation.spellings import Spellings
 from crowd.models import PSEUDONYM, Study
 from foundation import names
 from foundation.errors import UserError
@@ -120,15 +121,14 @@ class _Reader:
             "time": cells.time_parser(times),
             "simulated": values.parse_boolean,
         }
-        for question in self.scheme.questions:
-            recoded = reading.recoded.get(question.key, {})
-            parsers[question.key] = cells.answer_parser(question, recoded)
-        if (age := self.scheme.question(AGE)) and AGE in layouts[0]:
+        spellings = {q.key: Spellings(q, reading.recoded.get(q.key)) for q in self.scheme.questions}
+        parsers |= {key: partial(cells.parse_answer, own) for key, own in spellings.items()}
+        if AGE in layouts[0]:
             ages = [row[layout[AGE]] for layout in layouts for _, row in sheet.rows]
             column = sheet.columns[layouts[0][AGE]]
-            if len(layouts) > 1:  # The user names age1, age2 and so on without their numbers.
+            if self.has_several_faces:  # The user names age1, age2 and so on without numbers.
                 column = column.rstrip("0123456789")
-            parsers[AGE], table.age_note = cells.age_parser(age, reading, column, ages)
+            parsers[AGE], table.age_note = cells.age_parser(spellings[AGE], reading, column, ages)
         self.parsers = {role: cache(parse) for role, parse in parsers.items()}
 
     def read_row(self, number: int, row: list[str], columns: Layout) -> None:

@@ -1,8 +1,7 @@
 """A machine coder gives ages only once they are calibrated on people's labels."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.utils import timezone
 
@@ -12,10 +11,10 @@ from annotation.machine.models import MachineCoder
 from annotation.models import Pool
 from annotation.scheme import AGE, GENDER, scheme_of
 from annotation.spellings import labels_of
+from corpus import collections
 from corpus.bodies import totals
 from crowd.models import Study
 from foundation import jobs, vocabulary
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.tables.statuses import FaceState
@@ -23,11 +22,8 @@ from foundation.wording import count
 
 GROUPS = {"female": "Perceived women", "male": "Perceived men"}
 
-
-class HumanLabel(NamedTuple):
-    face: int
-    gender: str
-    age_bin: float
+HumanLabels = dict[int, tuple[str, float]]
+"""Each face's gender and age bin, as people saw them."""
 
 
 def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str, Any]:
@@ -37,17 +33,14 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     from annotation.machine import ages
 
     bins = _bins(coder, study)
-    judged = {
-        label.face: label
-        for label in (_labels_of_study(study) if study else _labels_of_reviewers(coder))
-    }
+    judged = _labels_of_study(study) if study else _labels_of_reviewers(coder)
     labels = coder.labels.filter(raw_age__isnull=False).order_by("face")
     fields = ("face", "raw_age", "gender", "face__image__sha256")
     rows = [row for row in labels.values_list(*fields).iterator() if row[0] in judged]
     years, images = np.array([row[1] for row in rows]), np.array([row[3] for row in rows])
     female = np.array([row[2] == "female" for row in rows], dtype=bool)
-    people = np.array([judged[row[0]].age_bin for row in rows])
-    seen_as = np.array([judged[row[0]].gender for row in rows])
+    people = np.array([judged[row[0]][1] for row in rows])
+    seen_as = np.array([judged[row[0]][0] for row in rows])
 
     by_line, by_mean = ages.cross_validate(years, female, people, images, len(bins))
     errors, guessing = by_line - people, by_mean - people
@@ -79,15 +72,14 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     with writing():
         coder.save(update_fields=["calibration"])
         totals.add(coder.collection_id)
-        collection = coder.collection
         detail = f"The ages of {coder.name}, on {coder.calibration['on']}"
-        audit_log.record(
-            collection.project, by=by, action="calibrated", subject=collection.name, detail=detail
-        )
+        collections.log(coder.collection, by, "calibrated", detail)
     return coder.calibration
 
 
-def describe(calibration: dict[str, Any]) -> str:
+def describe(calibration: dict[str, Any] | None) -> str:
+    if not calibration:
+        return "Its ages stay hidden until they are calibrated on people's."
     overall, *groups = calibration["errors"]
     biases = "".join(f" {group['faces_of']}: bias {group['bias']:+.2f}." for group in groups)
     return (
@@ -126,21 +118,23 @@ def _bins(coder: MachineCoder, study: Study | None) -> list[str]:
     return labels_of(question)
 
 
-def _labels_of_study(study: Study) -> Iterator[HumanLabel]:
-    real = simulated = 0
+def _labels_of_study(study: Study) -> HumanLabels:
+    labels, any_simulated = {}, False
     for row in tables.consensus(study).records():
-        if row["status"] != FaceState.RESOLVED:
-            continue
-        simulated += row["simulated"]
-        if not row["simulated"]:
-            real += 1
-            yield HumanLabel(row["face"], row.get(GENDER, ""), row[AGE])
-    if simulated and not real:
+        if row["status"] == FaceState.RESOLVED:
+            any_simulated |= row["simulated"]
+            if not row["simulated"]:
+                labels[row["face"]] = row.get(GENDER, ""), row[AGE]
+    if any_simulated and not labels:
         raise UserError(f"The labels of '{study.name}' are simulated. Calibrating needs people's.")
+    return labels
 
 
-def _labels_of_reviewers(coder: MachineCoder) -> Iterator[HumanLabel]:
-    for scene in scenes.stream_scenes(coder.collection, None, only_reviewed=True):
-        for face in scene.reviewed.faces if scene.reviewed and scene.visible else ():
-            if face.face and face.age_bin and not face.discarded:
-                yield HumanLabel(face.face, face.gender, face.age_bin)
+def _labels_of_reviewers(coder: MachineCoder) -> HumanLabels:
+    return {
+        face.face: (face.gender, face.age_bin)
+        for scene in scenes.stream_scenes(coder.collection, None, only_reviewed=True)
+        if scene.visible and (reviewed := scene.reviewed)
+        for face in reviewed.faces
+        if face.face and face.age_bin and not face.discarded
+    }

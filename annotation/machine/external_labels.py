@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,47 +50,43 @@ class SkippedRowError(Exception):
     pass
 
 
-@dataclass
-class Answers:
-    by_face: dict[int, Answer] = field(default_factory=dict)
-    left_out: Counter[str] = field(default_factory=Counter)
-
-
-def read_answers(path: Path, collection: Collection) -> Answers:
+def read_answers(path: Path, collection: Collection) -> tuple[dict[int, Answer], Counter[str]]:
+    """The answers by face, and the number of rows left out by reason."""
     sheet = read_table(path, [name for names in NAMES.values() for name in names])
-    rows, found = _read_rows(sheet), Answers()
+    rows = _read_rows(sheet)
+    by_face: dict[int, Answer] = {}
+    left_out: Counter[str] = Counter()
     if sheet.notes:
-        found.left_out["read as units, notes or totals"] = len(sheet.notes)
+        left_out["read as units, notes or totals"] = len(sheet.notes)
     in_percent = any(row.numbers.get("confidence", 0) > 1 for row in rows)
     face_of = _face_finder(collection, rows)
-    claims: dict[int, list[tuple[float, Row]]] = defaultdict(list)
+    claims: dict[int, list[tuple[float, int, Answer]]] = defaultdict(list)
     for row in rows:
         try:
             answer = _parse_answer(row, in_percent)
             if not answer.gender and answer.raw_age is None:
                 raise SkippedRowError("no gender or age")
             face, fit = face_of(row)
-            claims[face].append((fit, row))
+            claims[face].append((fit, row.number, answer))
         except SkippedRowError as reason:
-            found.left_out[str(reason)] += 1
+            left_out[str(reason)] += 1
         except ValueError as error:
             raise UserError(f"{sheet.name}, row {row.number}: {error}.") from None
     for face, own in claims.items():
-        best = max(fit for fit, _ in own)
-        first, *others = (row for fit, row in own if fit == best)
-        found.by_face[face] = _parse_answer(first, in_percent)
-        for row in others:
-            if _parse_answer(row, in_percent) != found.by_face[face]:
+        best = max(fit for fit, _, _ in own)
+        (first, by_face[face]), *others = ((n, answer) for fit, n, answer in own if fit == best)
+        for number, answer in others:
+            if answer != by_face[face]:
                 raise UserError(
-                    f"{sheet.name}, rows {first.number} and {row.number}: one face has two "
+                    f"{sheet.name}, rows {first} and {number}: one face has two "
                     "answers. If the image has several faces, give each its box."
                 )
         if len(own) > 1:
-            found.left_out["another row is about the same face"] += len(own) - 1
-    if not found.by_face:
-        reasons = "; ".join(found.left_out) or "it is empty"
+            left_out["another row is about the same face"] += len(own) - 1
+    if not by_face:
+        reasons = "; ".join(left_out) or "it is empty"
         raise UserError(f"{sheet.name} has no row that can be used: {reasons}.")
-    return found
+    return by_face, left_out
 
 
 def _read_rows(sheet: Sheet) -> list[Row]:

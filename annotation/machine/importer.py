@@ -9,10 +9,10 @@ from django.core.files.storage import default_storage
 
 from annotation.machine import external_labels
 from annotation.machine.models import MachineLabel
+from corpus import collections
 from corpus.bodies import totals
 from corpus.models import Collection, Face
 from foundation import jobs, names
-from foundation.accounts import audit_log
 from foundation.batches import batched
 from foundation.db.transactions import writing
 from foundation.errors import UserError
@@ -25,42 +25,34 @@ LABELS_PER_TRANSACTION = 900
 def import_labels(collection: Collection, name: str, path: Path, *, by: str) -> str:
     """The whole table is checked first. A face's earlier label from this service is replaced."""
     names.check(name)
-    found = external_labels.read_answers(path, collection)
-    faces = list(found.by_face)
-    for some in batched(faces, LABELS_PER_TRANSACTION):
+    answers, left_out = external_labels.read_answers(path, collection)
+    for some in batched(answers, LABELS_PER_TRANSACTION):
         with writing():
             coder, _ = collection.machine_coders.get_or_create(name=name)
             present = list(Face.objects.filter(pk__in=some).values_list("pk", flat=True))
             replaced, _ = coder.labels.filter(face__in=present).delete()
             MachineLabel.objects.bulk_create(
-                MachineLabel(coder=coder, face_id=pk, **found.by_face[pk]._asdict())
-                for pk in present
+                MachineLabel(coder=coder, face_id=pk, **answers[pk]._asdict()) for pk in present
             )
             # A calibration holds only for the ages that it was fitted to.
             collection.machine_coders.filter(pk=coder.pk).update(calibration=None)
             totals.add(collection.pk, {coder.total_key: len(present) - replaced})
-    outcome = f"Imported {count(len(faces), 'machine label')} from {path.name}."
-    if without := sum(not answer.gender for answer in found.by_face.values()):
+    outcome = f"Imported {count(len(answers), 'machine label')} from {path.name}."
+    if without := sum(not answer.gender for answer in answers.values()):
         outcome += f" The table gave no gender for {without:,} of them."
-    if found.left_out:
-        reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in found.left_out.items())
+    if left_out:
+        reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in left_out.items())
         outcome += f" Rows left out: {reasons}."
     with writing():
         collection.machine_coders.filter(name=name).update(imported=outcome)
-        detail = f"Machine labels by {name}, from {path.name}"
-        audit_log.record(
-            collection.project, by=by, action="imported", subject=collection.name, detail=detail
-        )
+        collections.log(collection, by, "imported", f"Machine labels by {name}, from {path.name}")
     return outcome
 
 
 def start(collection: Collection, name: str, file: File, *, by: str) -> None:
     names.check(name)
     stored = f"intakes/machine-{secrets.token_hex(8)}"
-    try:
-        default_storage.save(stored, file)
-    except OSError as error:
-        raise UserError(f"The table could not be stored: {error.strerror}.") from error
+    storage.put_file(stored, file)
     title = PurePosixPath(str(file.name)).name.encode()[-200:].decode(errors="ignore")
     import_stored.enqueue(f"{collection.pk}:{stored}", collection.pk, name, stored, title, by)
 

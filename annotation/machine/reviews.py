@@ -8,11 +8,11 @@ from django.dispatch import receiver
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from annotation.machine.models import Review
+from corpus import collections
 from corpus.bodies import totals
 from corpus.bodies.models import Scan
 from corpus.models import Collection, Image
 from corpus.moderation.erasure import images_erasing
-from foundation.accounts import audit_log
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 
@@ -87,11 +87,8 @@ def save(image: Image, correction: Correction, *, by: str) -> Review:
         number = latest.number + 1 if latest else 1
         review = image.reviews.create(number=number, faces=faces, persons=persons, by=by)
         totals.add(image.collection_id, {REVIEWED: int(number == 1)})
-        collection = image.collection
         detail = f"The boxes and labels of image {image.sha256[:12]}"
-        audit_log.record(
-            collection.project, by=by, action="reviewed", subject=collection.name, detail=detail
-        )
+        collections.log(image.collection, by, "reviewed", detail)
     return review
 
 

@@ -22,6 +22,7 @@ from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job
+from foundation.web.shortcuts import errors_as_messages
 
 PASSES = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
 JOB_KINDS = {
@@ -39,10 +40,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     if request.method == "POST":
         access.require_editor(request, collection.project)
-        try:
+        with errors_as_messages(request):
             _start_or_stop(request, collection)
-        except UserError as error:
-            messages.error(request, str(error))
         return redirect("machine", name)
     context = {
         **_activity(collection),
@@ -93,9 +92,8 @@ def _activity(collection: Collection) -> dict[str, Any]:
     on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
     stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
     failed = model_runs.find_jobs(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
-    counts = totals.read_totals(
-        collection.pk
-    )  # After the jobs, so that those of finished work are final.
+    # After the jobs, so that the totals of finished work are final.
+    counts = totals.read_totals(collection.pk)
     coders = list(collection.machine_coders.all())
     return {
         "collection": collection,
@@ -107,14 +105,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
             counts[coder.total_key] for coder in coders if coder.name == labeller.MODEL
         ),
         "models": {"persons": person_detection.MODEL, "labels": labeller.MODEL},
-        "coders": [
-            (
-                coder,
-                counts[coder.total_key],
-                coder.calibration and calibration.describe(coder.calibration),
-            )
-            for coder in coders
-        ],
+        "coders": [(c, counts[c.total_key], calibration.describe(c.calibration)) for c in coders],
     }
 
 
@@ -150,14 +141,13 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         return JsonResponse({"number": saved.number})
     coder = labeller.find_coder(collection)
     (scene,) = scenes.read([image], coder)
+    bins = coder.calibration["bins"] if coder and coder.calibration else []
     context = {
         "image": image,
         "collection": collection,
         "coder": coder,
         "review": scene.review,
-        "scene": _serialise_scene(
-            scene, coder.calibration["bins"] if coder and coder.calibration else []
-        ),
+        "scene": _serialise_scene(scene, bins),
         "genders": reviews.GENDERS.items(),
         "age_bins": vocabulary.AGE_BINS,
         "reviewed": totals.read_totals(collection.pk)[reviews.REVIEWED],

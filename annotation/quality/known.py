@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from annotation.scheme import require_labelling, scheme_of
 from corpus.models import Collection, Face
 from crowd import signals
 from crowd.models import Study
-from foundation.accounts import audit_log
+from crowd.studies import lifecycle
 from foundation.db.transactions import writing
 from foundation.errors import UserError, suggest
 from foundation.wording import count
@@ -28,14 +27,13 @@ def load(study: Study, path: Path, collection: str = "", *, by: str) -> list[str
     require_labelling(study)
     if scheme_of(study).unit != "face":
         raise UserError(f"'{study.name}' shows whole images, among which a crop would stand out.")
-    found = truth.read_truths(path, scheme_of(study), _collection(study, collection))
+    truths, left_out = truth.read_truths(path, scheme_of(study), _collection(study, collection))
     with writing():
         study.refresh_from_db()
-        (_correct if study.frozen_at else _replace)(study, found.by_face)
+        (_correct if study.frozen_at else _replace)(study, truths)
         action = "corrected known answers" if study.frozen_at else "set known faces"
-        detail = count(len(found.by_face), "face")
-        audit_log.record(study.project, by=by, action=action, subject=study.name, detail=detail)
-    return [_describe_left_out(reason, rows) for reason, rows in found.left_out.items()]
+        lifecycle.log_event(study, by, action, count(len(truths), "face"))
+    return [_describe_left_out(reason, rows) for reason, rows in left_out.items()]
 
 
 def clear(study: Study, *, by: str) -> None:
@@ -46,19 +44,15 @@ def clear(study: Study, *, by: str) -> None:
                 f"'{study.name}' has been opened, so its known faces cannot be removed."
             )
         _replace(study, {})
-        audit_log.record(study.project, by=by, action="removed known faces", subject=study.name)
+        lifecycle.log_event(study, by, "removed known faces")
 
 
-def copy(source: Study, target: Study) -> None:
-    """For a clone. The hidden faces are shuffled by the clone's own seed."""
-    truths = {
-        known.item.face_id: Truth(
-            known.gender, known.age, known.age_bin, known.practice, known.feedback
-        )
-        for known in KnownFace.objects.filter(study=source).select_related("item").order_by("rank")
-    }
+def copy(source: Study, clone: Study) -> None:
+    """The hidden faces are shuffled by the clone's own seed."""
+    known = KnownFace.objects.filter(study=source).order_by("rank")
+    truths = {face: Truth(*row) for face, *row in known.values_list("item__face", *Truth._fields)}
     with writing():
-        _replace(target, truths)
+        _replace(clone, truths)
 
 
 def check(study: Study) -> None:
@@ -141,7 +135,7 @@ def _replace(study: Study, truths: dict[int, Truth]) -> None:
     for faces in (practice, hidden):
         items = Item.objects.bulk_create(Item(face_id=face, state="") for face in faces)
         KnownFace.objects.bulk_create(
-            KnownFace(study=study, item=item, rank=rank, **asdict(truths[item.face_id]))
+            KnownFace(study=study, item=item, rank=rank, **truths[item.face_id]._asdict())
             for rank, item in enumerate(items)
         )
 

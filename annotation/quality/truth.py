@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from annotation.face_tables import ImageFinder, find_columns
 from annotation.scheme import AGE, GENDER, Scheme
@@ -27,8 +27,7 @@ NAMES = {
 MAX_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class Truth:
+class Truth(NamedTuple):
     gender: str
     age: float | None
     age_bin: int | None
@@ -36,36 +35,32 @@ class Truth:
     feedback: str
 
 
-@dataclass
-class Truths:
-    by_face: dict[int, Truth] = field(default_factory=dict)
-    """In the table's order."""
-    left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    """Row numbers by reason."""
-
-
-def read_truths(path: Path, scheme: Scheme, collection: Collection) -> Truths:
+def read_truths(
+    path: Path, scheme: Scheme, collection: Collection
+) -> tuple[dict[int, Truth], dict[str, list[int]]]:
+    """By face, in the table's order; and the numbers of the rows left out, by reason."""
     sheet = read_table(path, [name for names in NAMES.values() for name in names])
     rows = _read_rows(sheet, scheme)
     faces_of = _face_finder(collection, [cells for _, cells in rows])
-    found = Truths()
+    by_face: dict[int, Truth] = {}
+    left_out: dict[str, list[int]] = defaultdict(list)
     if sheet.notes:
-        found.left_out["read as units, notes or totals"] = sheet.notes
+        left_out["read as units, notes or totals"] = sheet.notes
     for number, cells in rows:
         try:
             faces, truth = faces_of(cells), _parse_truth(cells, scheme)
             if len(faces) != 1:
-                found.left_out["several faces" if faces else "no face found"].append(number)
+                left_out["several faces" if faces else "no face found"].append(number)
             elif not truth.gender and truth.age_bin is None:
-                found.left_out["no answer to a question of this study"].append(number)
-            elif found.by_face.setdefault(faces[0], truth) != truth:
+                left_out["no answer to a question of this study"].append(number)
+            elif by_face.setdefault(faces[0], truth) != truth:
                 raise ValueError("a row above gives other answers for the same face")
         except ValueError as error:
             stop = "" if str(error).endswith((".", "?")) else "."
             raise UserError(f"{sheet.name}, row {number}: {error}{stop}") from None
-    if not found.by_face:
-        raise UserError(f"{sheet.name} has no row that can be used: {'; '.join(found.left_out)}.")
-    return found
+    if not by_face:
+        raise UserError(f"{sheet.name} has no row that can be used: {'; '.join(left_out)}.")
+    return by_face, left_out
 
 
 def fits_scheme(scheme: Scheme, gender: str, age: float | None, age_bin: int | None) -> bool:

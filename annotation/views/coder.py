@@ -25,13 +25,8 @@ def work_page(request: HttpRequest, person: Person) -> HttpResponse:
     if remaining := practice.remaining_faces(person):
         return _practice_page(request, person, remaining[0])
     desk = _resume(person)
-    context = {
-        "person": person,
-        "scheme": scheme_of(person.study),
-        "desk": desk,
-        "goal": desk["goal"],
-    }
-    return page(request, "annotation/label.html", person.study, **context)
+    context = {"person": person, "scheme": scheme_of(person.study), "desk": desk}
+    return page(request, "annotation/label.html", person.study, goal=desk["goal"], **context)
 
 
 def _resume(person: Person) -> dict[str, Any]:

@@ -12,9 +12,8 @@ from annotation.views import find_labelling
 from corpus.models import Collection
 from crowd.payments import pay_policy
 from foundation.accounts.access import require_editor
-from foundation.errors import UserError
 from foundation.web import uploaded_files
-from foundation.web.shortcuts import paginate
+from foundation.web.shortcuts import errors_as_messages, paginate
 
 FACES_PER_PAGE = 24
 
@@ -43,7 +42,7 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
     study = find_labelling(request, name)
     require_editor(request, study.project)
     by = request.user.get_username()
-    try:
+    with errors_as_messages(request):
         if "clear" in request.POST:
             known.clear(study, by=by)
         else:
@@ -51,8 +50,6 @@ def change_known(request: HttpRequest, name: str) -> HttpResponse:
                 for note in known.load(study, path, request.POST.get("collection", ""), by=by):
                     messages.warning(request, note)
         messages.success(request, f"The study has {known.describe(study)}.")
-    except UserError as error:
-        messages.error(request, str(error))
     return redirect("study-quality", name)
 
 

@@ -31,13 +31,13 @@ def report_list(request: HttpRequest) -> HttpResponse:
         .select_related("face__image", "face__collection")
         .prefetch_related("face__image__places")
     )
-    waiting = _decidable_reports(request).filter(decision="")
+    decidable = _decidable_reports(request)
     context = {
         "page": paginate(request, rows, REPORTS_PER_PAGE),
         "editable": set(projects.values_list("pk", flat=True)),
         "reporter": request.GET.get("reporter", ""),
-        "waiting": waiting.count(),
-        "may_decide": _decidable_reports(request).exists(),
+        "waiting": decidable.filter(decision="").count(),
+        "may_decide": decidable.exists(),
         "newest": visible_reports(request).aggregate(pk=Max("pk"))["pk"],
         "distrusted": image_reports.distrusted(Person.objects.filter(study__project__in=projects)),
     }
@@ -66,19 +66,18 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 @require_POST
 def decide_many(request: HttpRequest) -> HttpResponse:
     """The ticked reports, or all that await review and were there when the page was rendered."""
-    if not _decidable_reports(request).exists() and (seen := _listed_reports(request).first()):
+    decidable = _decidable_reports(request)
+    if not decidable.exists() and (seen := _listed_reports(request).first()):
         access.require_editor(request, seen.face.collection.project)
     if newest := posted_ids(request, "up_to"):
-        listed = _decidable_reports(request).filter(decision="", pk__lte=newest[0])
+        listed = decidable.filter(decision="", pk__lte=newest[0])
         # A decision settles every report of an image, so one with an unlisted report must wait.
         editable = reports.filter_by_projects(
             Report.objects.all(), access.editable_projects(request.user)
         )
         unlisted = editable.filter(decision="").exclude(pk__in=listed).values("face__image__sha256")
         return _decide(request, listed.exclude(face__image__sha256__in=unlisted))
-    return _decide(
-        request, _decidable_reports(request).filter(pk__in=posted_ids(request, "report"))
-    )
+    return _decide(request, decidable.filter(pk__in=posted_ids(request, "report")))
 
 
 def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:

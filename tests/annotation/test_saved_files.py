@@ -30,12 +30,12 @@ def labels(study, path):
 
 
 def known(study, path):
-    found = truth.read_truths(path, scheme_of(study), pools.collection_of(study)).by_face.values()
+    found = truth.read_truths(path, scheme_of(study), pools.collection_of(study))[0].values()
     return [(one.gender, one.age, one.age_bin) for one in found]
 
 
 def machine(study, path):
-    return list(external_labels.read_answers(path, pools.collection_of(study)).by_face.values())
+    return list(external_labels.read_answers(path, pools.collection_of(study))[0].values())
 
 
 def profiles(study, path):
