@@ -33,7 +33,7 @@ class LabellingPlanning(Planner):
         name: Path(__file__).parent / "presets" / f"{name}.toml"
         for name in ("whole-images", "missed-faces")
     }
-    extension = "Take in new images"
+    extension = "Add new images"
     copy = staticmethod(known.copy)
 
     def estimate(self, study: Study) -> Workload:

@@ -217,11 +217,11 @@ def _spellings(reference: str) -> list[str]:
 def _require_unchanged(file: AuditFile) -> Path:
     path = Path(file.path)
     if not path.exists():
-        raise UserError(f"'{file.reference}' is no longer where it was. Put it back and resume.")
+        raise UserError(f"'{file.reference}' is no longer where it was. Restore it and resume.")
     if file.size is not None and path.stat().st_size != file.size:
         raise UserError(
-            f"'{file.reference}' has changed since the audit was created. Put the earlier "
-            "file back and resume, or create a new audit."
+            f"'{file.reference}' has changed since the audit was created. Restore the earlier "
+            "file and resume, or create a new audit."
         )
     return path
 

@@ -42,7 +42,7 @@ class AuditForm(OptionsForm[AuditOptions]):
         return [field for field in self if field.name not in ("toml", "other_files")]
 
     def entered(self) -> dict[str, Any]:
-        """An unticked box is like an empty field: it must not override the document."""
+        """An unchecked box is like an empty field: it must not override the document."""
         return {name: value for name, value in super().entered().items() if value is not False}
 
     def layers(self) -> list[Mapping[str, Any]]:
@@ -111,6 +111,6 @@ class PlanForm(OptionsForm[RunOptions]):
         sent = {name: value for name, value in self.cleaned_data.items() if name in self.data}
         if "concurrency" in sent:
             sent["concurrency"] = sent["concurrency"] or stored["concurrency"]
-            if "batch" in self.fields:  # An unticked box is not sent.
+            if "batch" in self.fields:  # An unchecked box is not sent.
                 sent["batch"] = self.cleaned_data["batch"]
         return {name: value for name, value in sent.items() if value != stored.get(name, False)}

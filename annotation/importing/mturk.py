@@ -11,7 +11,7 @@ from foundation.tables import values
 from foundation.tables.reader import Sheet, column_key
 
 TASK_ANSWERS = "answertaskanswers"
-TICKS = {"": False} | {
+CHECKBOX_VALUES = {"": False} | {
     word: word in values.TRUE for word in values.TRUE | values.FALSE if len(word) > len("yes")
 }
 """True and false, in whichever language a spreadsheet saved them. Shorter words may be answers."""
@@ -74,7 +74,7 @@ def _join_options(sheet: Sheet) -> Sheet:
             groups[column].append((at, None))
         elif option.casefold() in ("label", "labels"):
             groups[f"{start}.{question}"].append((at, None))
-        elif all(cells[at].casefold() in TICKS for _, cells in sheet.rows):
+        elif all(cells[at].casefold() in CHECKBOX_VALUES for _, cells in sheet.rows):
             groups[f"{start}.{question}"].append((at, option))
         else:
             groups[column].append((at, None))
@@ -89,6 +89,6 @@ def _chosen(cells: list[str], group: list[tuple[int, str | None]]) -> str:
     chosen = (
         cells[at] if option is None else option
         for at, option in group
-        if option is None or TICKS[cells[at].casefold()]
+        if option is None or CHECKBOX_VALUES[cells[at].casefold()]
     )
     return "|".join(answer for answer in chosen if answer not in ("", UNANSWERED))

@@ -89,12 +89,12 @@ def stream_scenes(
     coder: MachineCoder | None,
     *,
     only_reviewed: bool = False,
-    with_places: bool = False,
+    with_occurrences: bool = False,
 ) -> Iterator[Scene]:
     images, last = collection.images.order_by("pk"), 0
     if only_reviewed:
         images = images.filter(reviews__number=1)
-    if with_places:
+    if with_occurrences:
         images = images.prefetch_related("places")
     while some := list(images.filter(pk__gt=last)[:IMAGES_PER_READ]):
         yield from read(some, coder)

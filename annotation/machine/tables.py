@@ -42,7 +42,7 @@ def machine_labels(collection: Collection) -> Table:
 
     def rows() -> Iterator[list[Any]]:
         for coder in collection.machine_coders.all():
-            for scene in scenes.stream_scenes(collection, coder, with_places=True):
+            for scene in scenes.stream_scenes(collection, coder, with_occurrences=True):
                 image = scene.image
                 origin = Origin.of([(found.file, found.category) for found in image.places.all()])
                 kept = {face.face: face for face in scene.reviewed.faces} if scene.reviewed else {}

@@ -24,9 +24,9 @@ from foundation.errors import UserError
 from foundation.models import Job
 from foundation.web.shortcuts import errors_as_messages
 
-PASSES = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
+MODEL_RUNS = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
 JOB_KINDS = {
-    **{name: work.kind for name, work in PASSES.items()},
+    **{name: work.kind for name, work in MODEL_RUNS.items()},
     "import": importer.import_stored.kind,
     "calibrate": calibration.calibrate_ages.kind,
 }
@@ -59,15 +59,15 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 
 def _start_or_stop(request: HttpRequest, collection: Collection) -> None:
     given, by = request.POST, request.user.get_username()
-    if (step := given.get("stop", "")) in PASSES:
-        PASSES[step].stop(collection, by=by)
+    if (step := given.get("stop", "")) in MODEL_RUNS:
+        MODEL_RUNS[step].stop(collection, by=by)
         return
     if (step := given.get("start", "")) not in JOB_KINDS:
         raise UserError("Choose what to start.")
     with writing():
         model_runs.find_jobs(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
-    if step in PASSES:
-        PASSES[step].start(collection, one_face="one_face" in given, by=by)
+    if step in MODEL_RUNS:
+        MODEL_RUNS[step].start(collection, one_face="one_face" in given, by=by)
     elif step == "calibrate":
         studies = {study.name: study for study in _studies_asking_age(collection)}
         if (wanted := given.get("study", "")) and wanted not in studies:
@@ -89,7 +89,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
     own = {step: model_runs.find_jobs(collection, kind) for step, kind in JOB_KINDS.items()}
     alive = {step: some.exclude(state=Job.State.FAILED) for step, some in own.items()}
     running = {step: some.exists() for step, some in alive.items()}
-    on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
+    on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in MODEL_RUNS)
     stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
     failed = model_runs.find_jobs(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
     # After the jobs, so that the totals of finished work are final.

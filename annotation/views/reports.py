@@ -65,7 +65,7 @@ def decide_one(request: HttpRequest, report_id: int) -> HttpResponse:
 
 @require_POST
 def decide_many(request: HttpRequest) -> HttpResponse:
-    """The ticked reports, or all that await review and were there when the page was rendered."""
+    """The selected reports, or all that await review and were there when the page was rendered."""
     decidable = _decidable_reports(request)
     if not decidable.exists() and (seen := _listed_reports(request).first()):
         access.require_editor(request, seen.face.collection.project)
@@ -85,10 +85,10 @@ def _decide(request: HttpRequest, chosen: QuerySet[Report]) -> HttpResponse:
         return HttpResponse("The decision must be 'restored' or 'removed'.", status=400)
     restore = decision == Report.Decision.RESTORED
     if images := reports.decide_all(chosen, restore=restore, by=request.user.get_username()):
-        done = "Put back {}." if restore else "Removed {} from every study and its results."
+        done = "Restored {}." if restore else "Removed {} from every study and its results."
         messages.success(request, done.format(count(images, "image")))
     else:
-        messages.error(request, "Nothing changed. Tick the reports to decide.")
+        messages.error(request, "Nothing changed. Select the reports to decide.")
     query = request.GET.urlencode()
     return redirect(f"{reverse('reports')}?{query}" if query else "reports")
 

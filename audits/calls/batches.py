@@ -59,7 +59,7 @@ class Batches:
                         errors += filter(None, [self._close(batch, state)])
             except PermanentError as error:
                 forget = RunOptions.mention("forget_batches")
-                advice = f"If the batch is gone for good, resume with {forget}."
+                advice = f"If the batch is permanently lost, resume with {forget}."
                 errors.append(PermanentError(f"{error} This was a request about a batch. {advice}"))
         if errors:
             raise errors[0]
@@ -171,7 +171,7 @@ class Batches:
             return PausedError("A batch was cancelled at the server. Its finished part is stored.")
         if failures and isinstance(failures[0], PermanentError):
             return failures[0]
-        if not answered:  # Or it would be submitted for ever.
+        if not answered:  # Or it would be submitted forever.
             cause = f" {failures[0]}" if failures else ""
             return PermanentError(f"A batch ended as {state['status']} without any reply.{cause}")
         return None

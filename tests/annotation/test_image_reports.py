@@ -167,7 +167,10 @@ def test_reports_are_decided_in_bulk_and_never_unseen(researcher, outsider):
     everything = {"decision": "restored", "up_to": researcher.get("/reports/").context["newest"]}
     image_reports.report(Coder(study).person, Report.objects.get(pk=ids[-1]).face_id, "")
     outsider.post("/reports/decide/", everything)
-    assert "Tick" in researcher.post("/reports/decide/", {"decision": "removed"}, follow=True).text
+    assert (
+        "Select the"
+        in researcher.post("/reports/decide/", {"decision": "removed"}, follow=True).text
+    )
     assert withheld() == 4
 
     researcher.post("/reports/decide/", {"decision": "removed", "report": ids[:2]})

@@ -224,7 +224,7 @@ def test_a_refusal_waits_to_be_read(desk):
     desk.page.clock.run_for(60_000)
 
     expect(desk.page.get_by_role("alert")).to_have_text("That answer was not saved. No.")
-    expect(desk.page.get_by_role("link", name="Carry on")).to_be_focused()
+    expect(desk.page.get_by_role("link", name="Continue")).to_be_focused()
     desk.page.keyboard.press("Enter")
     expect(desk.picture).to_be_visible()
 

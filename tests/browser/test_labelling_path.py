@@ -101,7 +101,7 @@ def the_researcher_looks_after_the_images(page, address):
     assert_usable(page)
     press(page, "your review", "link")
     assert_usable(page)
-    press(page, "Put it back")
+    press(page, "Restore it")
     expect(page.get_by_text("Decided by researcher")).to_be_visible()
     page.goto(address)
     press(page, "faces-photos", "link")

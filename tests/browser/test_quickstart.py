@@ -67,5 +67,5 @@ def test_from_the_two_links_to_a_label_the_crops_and_a_report_on_a_phone(install
         page.get_by_text("Show the image").click()
         expect(page.get_by_alt_text("The reported face")).not_to_have_js_property("naturalWidth", 0)
         assert_usable(page)
-        page.get_by_role("button", name="Put it back").click()
-        expect(page.get_by_role("status")).to_have_text("Put back 1 image.")
+        page.get_by_role("button", name="Restore it").click()
+        expect(page.get_by_role("status")).to_have_text("Restored 1 image.")

@@ -26,9 +26,9 @@ def test_only_a_button_decides_and_only_what_it_names(installation, new_page):
         boxes.nth(1).check()
         boxes.nth(1).press("Enter")
         boxes.nth(2).check()
-        page.get_by_role("button", name="Remove ticked").dblclick()
+        page.get_by_role("button", name="Remove selected").dblclick()
         expect(badges).to_have_text(["still shown", "withheld", "removed", "removed"])
 
         boxes.nth(0).check()
-        page.get_by_role("button", name="Put it back").nth(1).click()
+        page.get_by_role("button", name="Restore it").nth(1).click()
         expect(badges).to_have_text(["still shown", "removed", "removed", "restored"])

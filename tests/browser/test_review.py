@@ -49,7 +49,7 @@ def test_boxes_and_labels_are_corrected_by_keyboard_and_by_mouse(installation, n
         page.mouse.up()
         page.set_viewport_size(PHONE["viewport"])
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
-        page.get_by_role("button", name="Save and go on").click()
+        page.get_by_role("button", name="Save and continue").click()
         expect(page.get_by_text("1 of 1 image reviewed")).to_be_visible()
         saved = page.request.get(f"{site.address}/collections/photos/reviews.csv").text()
     assert [row.split(",", 6)[6] for row in saved.splitlines()[1:]] == [
