@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from pydantic import Field
 
-from audits.models import Audit, AuditFile, new_stored_name
+from audits.models import Audit, AuditFile
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files import storage, text
@@ -216,11 +217,11 @@ def _spellings(reference: str) -> list[str]:
 def _require_unchanged(file: AuditFile) -> Path:
     path = Path(file.path)
     if not path.exists():
-        raise UserError(f"'{file.reference}' is no longer where it was. Put it back and resume.")
+        raise UserError(f"'{file.reference}' is no longer where it was. Restore it and resume.")
     if file.size is not None and path.stat().st_size != file.size:
         raise UserError(
-            f"'{file.reference}' has changed since the audit was created. Put the earlier "
-            "file back and resume, or create a new audit."
+            f"'{file.reference}' has changed since the audit was created. Restore the earlier "
+            "file and resume, or create a new audit."
         )
     return path
 
@@ -231,7 +232,7 @@ def _store_copy(reference: str, file: File) -> AuditFile:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    name = default_storage.save(new_stored_name(), file)
+    name = default_storage.save(f"audits/{secrets.token_hex(16)}", file)
     return AuditFile(
         reference=reference, stored_name=name, sha256=digest.hexdigest(), size=file.size
     )

@@ -22,10 +22,11 @@ from foundation.accounts import access
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.models import Job
+from foundation.web.shortcuts import errors_as_messages
 
-PASSES = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
+MODEL_RUNS = {"persons": person_detection.PERSONS, "labels": labeller.LABELS}
 JOB_KINDS = {
-    **{name: work.kind for name, work in PASSES.items()},
+    **{name: work.kind for name, work in MODEL_RUNS.items()},
     "import": importer.import_stored.kind,
     "calibrate": calibration.calibrate_ages.kind,
 }
@@ -39,10 +40,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     collection = find_collection(request, name)
     if request.method == "POST":
         access.require_editor(request, collection.project)
-        try:
+        with errors_as_messages(request):
             _start_or_stop(request, collection)
-        except UserError as error:
-            messages.error(request, str(error))
         return redirect("machine", name)
     context = {
         **_activity(collection),
@@ -60,15 +59,15 @@ def activity(request: HttpRequest, name: str) -> HttpResponse:
 
 def _start_or_stop(request: HttpRequest, collection: Collection) -> None:
     given, by = request.POST, request.user.get_username()
-    if (step := given.get("stop", "")) in PASSES:
-        PASSES[step].stop(collection, by=by)
+    if (step := given.get("stop", "")) in MODEL_RUNS:
+        MODEL_RUNS[step].stop(collection, by=by)
         return
     if (step := given.get("start", "")) not in JOB_KINDS:
         raise UserError("Choose what to start.")
     with writing():
         model_runs.find_jobs(collection, JOB_KINDS[step]).filter(state=Job.State.FAILED).delete()
-    if step in PASSES:
-        PASSES[step].start(collection, one_face="one_face" in given, by=by)
+    if step in MODEL_RUNS:
+        MODEL_RUNS[step].start(collection, one_face="one_face" in given, by=by)
     elif step == "calibrate":
         studies = {study.name: study for study in _studies_asking_age(collection)}
         if (wanted := given.get("study", "")) and wanted not in studies:
@@ -90,12 +89,11 @@ def _activity(collection: Collection) -> dict[str, Any]:
     own = {step: model_runs.find_jobs(collection, kind) for step, kind in JOB_KINDS.items()}
     alive = {step: some.exclude(state=Job.State.FAILED) for step, some in own.items()}
     running = {step: some.exists() for step, some in alive.items()}
-    on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in PASSES)
+    on_gpu = any(alive[step].filter(queue=jobs.GPU).exists() for step in MODEL_RUNS)
     stranded = [NO_GPU_WORKER] if on_gpu and jobs.best_queue() != jobs.GPU else []
     failed = model_runs.find_jobs(collection, *JOB_KINDS.values()).filter(state=Job.State.FAILED)
-    counts = totals.read_totals(
-        collection.pk
-    )  # After the jobs, so that those of finished work are final.
+    # After the jobs, so that the totals of finished work are final.
+    counts = totals.read_totals(collection.pk)
     coders = list(collection.machine_coders.all())
     return {
         "collection": collection,
@@ -107,14 +105,7 @@ def _activity(collection: Collection) -> dict[str, Any]:
             counts[coder.total_key] for coder in coders if coder.name == labeller.MODEL
         ),
         "models": {"persons": person_detection.MODEL, "labels": labeller.MODEL},
-        "coders": [
-            (
-                coder,
-                counts[coder.total_key],
-                coder.calibration and calibration.describe(coder.calibration),
-            )
-            for coder in coders
-        ],
+        "coders": [(c, counts[c.total_key], calibration.describe(c.calibration)) for c in coders],
     }
 
 
@@ -150,14 +141,13 @@ def review(request: HttpRequest, image_id: int) -> HttpResponse:
         return JsonResponse({"number": saved.number})
     coder = labeller.find_coder(collection)
     (scene,) = scenes.read([image], coder)
+    bins = coder.calibration["bins"] if coder and coder.calibration else []
     context = {
         "image": image,
         "collection": collection,
         "coder": coder,
         "review": scene.review,
-        "scene": _serialise_scene(
-            scene, coder.calibration["bins"] if coder and coder.calibration else []
-        ),
+        "scene": _serialise_scene(scene, bins),
         "genders": reviews.GENDERS.items(),
         "age_bins": vocabulary.AGE_BINS,
         "reviewed": totals.read_totals(collection.pk)[reviews.REVIEWED],
