@@ -89,12 +89,12 @@ class Experiments(Design):
             study__in=studies, finished_at__isnull=False, excluded=False, returned=""
         ).exclude(attention=Person.Attention.FAILED)
         finished = dict(counted.values_list("study").annotate(people=Count("pk")))
-        glances = {}
+        summaries = {}
         for study in studies:
             done, wanted = finished.get(study.pk, 0), self.estimate(study).workers
             of_wanted = f" of {wanted:,}" if wanted else ""
-            glances[study.pk] = ProgressSummary(done, wanted, f"{done:,}{of_wanted} finished")
-        return glances
+            summaries[study.pk] = ProgressSummary(done, wanted, f"{done:,}{of_wanted} finished")
+        return summaries
 
     def preview(self, study: Study) -> Mapping[str, str]:
         arms = protocol_of(study).weights

@@ -34,7 +34,7 @@ class ExistingRecord:
 
     unfinished: list[Person] = field(default_factory=list)
     by_id: bool = False
-    is_under_way: bool = False
+    is_in_progress: bool = False
     show_exit_of: Person | None = None
 
 
@@ -107,7 +107,7 @@ class _ArrivalRequest:
             return ExistingRecord(by_id=True, show_exit_of=person if is_theirs else None)
         if is_theirs or self._has_been_here(person):
             return _start_visit(person)
-        return ExistingRecord(by_id=True, is_under_way=True)
+        return ExistingRecord(by_id=True, is_in_progress=True)
 
     def _ask(self, begun: list[Person]) -> Admission | ExistingRecord:
         unfinished = [person for person in begun if not person.is_over]

@@ -12,11 +12,11 @@ _COUNTED = Q(excluded=False, returned="") & ~_IMPORTED
 _COUNTS = {
     "arrived": Count("pk", filter=~_IMPORTED),
     "consented": Count("number", filter=~_IMPORTED),
-    "from_a_table": Count("pk", filter=_IMPORTED),
+    "imported": Count("pk", filter=_IMPORTED),
     "finished": Count("finished_at", filter=_COUNTED & Q(attention=Person.Attention.PASSED)),
     "failed": Count("pk", filter=_COUNTED & Q(attention=Person.Attention.FAILED)),
-    "left_out": Count("pk", filter=Q(excluded=True)),
-    "gave_back": Count("pk", filter=Q(excluded=False) & ~Q(returned="")),
+    "exclusions": Count("pk", filter=Q(excluded=True)),
+    "returns": Count("pk", filter=Q(excluded=False) & ~Q(returned="")),
     "withdrew": Count("pk", filter=Q(withdrawn=True)),
     "simulations": Count("pk", filter=Q(simulated=True)),
 }

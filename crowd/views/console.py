@@ -33,10 +33,10 @@ COUNT_LABELS = {
     "consented": "Consented",
     "finished": "Finished",
     "failed": "Failed the check",
-    "left_out": "Excluded",
-    "gave_back": "Returned or timed out",
+    "exclusions": "Excluded",
+    "returns": "Returned or timed out",
     "withdrew": "Withdrew",
-    "from_a_table": "Imported from a table",
+    "imported": "Imported from a table",
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[..., None]] = {
@@ -100,7 +100,7 @@ def _draft_context(study: Study) -> dict[str, Any]:
     return {
         "estimate": cost_estimates.estimate(study),
         "obstacles": launch_checks.find_obstacles(study),
-        "cautions": launch_checks.find_warnings(study),
+        "warnings": launch_checks.find_warnings(study),
     }
 
 

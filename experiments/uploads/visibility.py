@@ -65,7 +65,7 @@ def find_uploads(project_id: int, hashes: set[str]) -> list[UploadInfo]:
 
 
 def update_copies(study: Study, hashes: Iterable[str]) -> None:
-    """Call it in the transaction that leaves these uploads out, or puts them back."""
+    """Call it in the transaction that leaves these uploads out, or restores them."""
     for batch in batched(hashes, HASHES_PER_QUERY):
         visibility.sync_with_uploads(study.project_id, set(batch))
 

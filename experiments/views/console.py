@@ -26,7 +26,7 @@ from foundation.web.shortcuts import errors_as_messages, paginate
 from foundation.wording import count
 
 UPLOADS_PER_PAGE = 48
-REVIEWS = {"leave-out": True, "put-back": False}
+REVIEWS = {"leave-out": True, "restore": False}
 FILTERS: dict[str, tuple[str, dict[str, Any]]] = {
     "": ("All", {}),
     "new": ("Not yet sent to coders", {"sent": False, "left_out": False}),
@@ -91,12 +91,12 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
     require_editor(request, study.project)
     chosen, change = _filter_uploads(request, study), request.POST.get("change", "")
     if (left_out := REVIEWS.get(change.removesuffix("-all"))) is None:
-        return HttpResponse("The change must be leave-out or put-back.", status=400)
+        return HttpResponse("The change must be leave-out or restore.", status=400)
     if not change.endswith("-all"):
         selected = [pk for pk in request.POST.getlist("upload") if pk.isdecimal() and len(pk) < 18]
         chosen = chosen.filter(pk__in=selected)
     changed = send_to_coders.leave_out(study, chosen, left_out, by=request.user.get_username())
-    verb = "Left out" if left_out else "Put back"
+    verb = "Left out" if left_out else "Restored"
     messages.success(request, f"{verb}: {count(changed, 'upload')}.")
     return redirect(f"{reverse('study-uploads', args=[name])}?{request.GET.urlencode()}")
 

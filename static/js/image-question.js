@@ -9,7 +9,7 @@ export class ImageQuestion {
   #form;
   #shown;
   #queue = Promise.resolve(true);
-  #underWay = 0;
+  #inProgress = 0;
 
   constructor(fieldset, form) {
     this.#fieldset = fieldset;
@@ -54,18 +54,18 @@ export class ImageQuestion {
     return node instanceof Node && this.#fieldset.contains(node);
   }
 
-  // False if an upload was under way and failed: going on would submit the image that it replaces.
+  // False if an upload was in progress and failed: continuing would submit the image that it replaces.
   arrival() {
-    return this.#underWay ? this.#queue : true;
+    return this.#inProgress ? this.#queue : true;
   }
 
   // One at a time, so that the last one given is the one kept.
   take(content, method) {
-    this.#underWay += 1;
+    this.#inProgress += 1;
     this.#tell("", "Adding your image…");
     // It may have been dropped or pasted anywhere on the page.
     this.#part("[data-state]").scrollIntoView({ block: "nearest" });
-    this.#queue = this.#queue.then(() => this.#upload(content, method)).finally(() => (this.#underWay -= 1));
+    this.#queue = this.#queue.then(() => this.#upload(content, method)).finally(() => (this.#inProgress -= 1));
   }
 
   async #upload(content, method) {
@@ -110,7 +110,7 @@ export class ImageQuestion {
       return (reply.image || reply.error) && reply;
     };
     // Once another image is given, this one would only be in its way.
-    const unlessReplaced = async () => (await attempt().catch(() => null)) || (this.#underWay > 1 && { error: "" });
+    const unlessReplaced = async () => (await attempt().catch(() => null)) || (this.#inProgress > 1 && { error: "" });
     return keepTrying(unlessReplaced, () => this.#tell("", "Your image has not arrived yet, and we are retrying."));
   }
 

@@ -1,4 +1,4 @@
-// A participant's step. The form works without this; it adds drafts, uploads and patience.
+// A participant's step. The form works without this; it adds drafts, uploads and retries.
 import "./commas.js";
 import { ImageQuestion, takeDropsAndPastes } from "./image-question.js";
 import { watchProblems } from "./problems.js";
@@ -10,7 +10,7 @@ const TIMEOUT_MS = 60000;
 
 const form = document.getElementById("step");
 const button = document.getElementById("continue");
-const trouble = document.getElementById("trouble");
+const notice = document.getElementById("trouble");
 const isPreview = "preview" in form.dataset;
 const base = document.querySelector("main").dataset.person;
 const draftKey = `${base}draft`;
@@ -34,11 +34,11 @@ function restoreDraft() {
   }
 }
 
-function complain(message) {
-  if (trouble.textContent === message) return;
-  trouble.textContent = message;
-  trouble.hidden = !message;
-  trouble.scrollIntoView({ block: "nearest" });
+function showError(message) {
+  if (notice.textContent === message) return;
+  notice.textContent = message;
+  notice.hidden = !message;
+  notice.scrollIntoView({ block: "nearest" });
 }
 
 // Not `disabled`, which would take the keyboard's focus away.
@@ -64,7 +64,7 @@ async function post() {
 async function send() {
   const { next, refused } = await keepTrying(
     post,
-    () => complain("The connection is lost. Your answers are still here, and we are retrying."),
+    () => showError("The connection is lost. Your answers are still here, and we are retrying."),
   );
   // Nothing was stored, so the form is sent again for the page that marks its problems.
   if (refused) return form.submit();
@@ -79,7 +79,7 @@ form.addEventListener("submit", async (event) => {
   const mistyped = fields.find((field) => field.validity.badInput);
   if (mistyped) return mistyped.reportValidity();
   setWorking(true);
-  complain("");
+  showError("");
   const arrived = await Promise.all(images.map((image) => image.arrival()));
   if (arrived.every(Boolean)) return isPreview ? form.submit() : send();
   setWorking(false);

@@ -35,7 +35,7 @@ def test_each_keeps_their_own_work_and_a_withdrawal_clears_only_theirs(installat
         page.goto(link)
         assert_usable(page)
         with page.expect_response(f"{own_address}answers") as sent:
-            press(page, "Carry on")
+            press(page, "Continue: I started")
         assert sent.value.ok and page.url != own_address
         expect(page.get_by_text("1 of 3")).to_be_visible()
         at_the_visit = page.locator("main").get_attribute("data-person")

@@ -70,7 +70,7 @@ def next_at(browser, study, query=""):
 
 def follow(owner, query):
     other = next_at(owner.client, owner.person.study, query)
-    if "Carry on" in other.text:
+    if "Continue: I started" in other.text:
         other.carry_on()
     return other
 
