@@ -139,10 +139,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     page = paginate(request, people, PEOPLE_PER_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
-    statuses = {pk: status.replace("_", " ") for pk, status in study.design.statuses(page).items()}
-    groups = {
-        pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
-    }
+    statuses = study.design.statuses(page)
     overlaps = _find_overlaps(study, list(page))
     context = {
         "study": study,
@@ -150,8 +147,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         "rows": [
             (
                 person,
-                groups.get(person.pk),
-                statuses[person.pk],
+                [values.get(person.pk, {}).get(column) for column in study.design.group_columns],
+                statuses[person.pk].replace("_", " "),
                 work.get(person.pk, 0),
                 overlaps[person.pk],
             )

@@ -98,6 +98,15 @@ def test_what_happens_before_randomisation_outdates_kept_results():
     assert seen[0] < seen[1] < seen[2] < ParticipantFlow(study).changes
 
 
+def test_someone_without_an_arm_has_a_cell_under_every_heading(researcher):
+    study = make_experiment()
+    people.consent(people.arrive(study))
+    Volunteer(study)
+    page = researcher.get(f"/studies/{study.name}/people/").text
+    heading, *listed = (len(re.findall(r"<t[hd]\b", row)) for row in page.split("<tr>")[1:])
+    assert listed == [heading, heading]
+
+
 def test_a_participants_status_tells_the_working_from_those_who_left(researcher):
     study = make_experiment(experiment={"stimuli_per_person": 2})
     people.consent(people.arrive(study))
