@@ -13,6 +13,7 @@ from crowd import recruiters, signals
 from crowd.models import Person, Study
 from crowd.participants import browsers, flow, visits
 from crowd.recruiters.base import Arrival
+from crowd.recruiters.prolific import verification
 from foundation.accounts.researchers import hash_token
 from foundation.errors import UserError
 from foundation.web import rate_limits
@@ -86,7 +87,7 @@ class _ArrivalRequest:
         submission = self.arrival.submission_id
         if self.request.method == "HEAD":
             return None
-        verified = self._verify()
+        verified = verification.verify(self.study, self.arrival)
         is_known = person.has_come_with(submission) or self._has_been_here(person)
         if person.number and not (verified or is_known or person.returned):
             raise flow.AlreadyParticipatedError("Someone has already begun under this id.")
@@ -124,14 +125,10 @@ class _ArrivalRequest:
         rate_limits.count_arrival(self.request)
         typed, submission, _ = self.arrival
         if submission:
-            self._verify()
+            verification.verify(self.study, self.arrival)
         return flow.arrive(
             self.study, recruiter_id=typed, submission_id=submission, simulated=self.simulated
         )
-
-    def _verify(self) -> bool:
-        replies = signals.verifying.send(Study, study=self.study, arrival=self.arrival)
-        return any(confirmed is True for _, confirmed in replies)
 
 
 def _start_visit(person: Person) -> Admission:

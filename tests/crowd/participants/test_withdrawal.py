@@ -6,9 +6,10 @@ import pytest
 from django.apps import apps
 from django.core.serializers import serialize
 
-from crowd import recruiters, signals
+from crowd import recruiters
 from crowd.participants import personal_links, submissions, withdrawal
 from crowd.payments import pay_policy
+from crowd.recruiters.prolific import verification
 from crowd.studies import documents
 from crowd.studies.designs import NextPage
 from foundation.errors import UserError
@@ -30,7 +31,7 @@ def whole_database():
 
 @pytest.fixture
 def paid(monkeypatch):
-    monkeypatch.setattr(signals.verifying, "receivers", [])
+    monkeypatch.setattr(verification, "verify", lambda study, arrival: False)
     return make_study(2, labelling=ONE_EACH, attention=NO_CHECK, **PROLIFIC)
 
 
