@@ -78,7 +78,7 @@ class StudySerializer(ListedStudySerializer):
     @extend_schema_field(EstimateSerializer(allow_null=True))
     def get_estimate(self, study: Study) -> Any:
         is_draft = study.state == Study.State.DRAFT
-        return EstimateSerializer(cost_estimates.estimate(study)).data if is_draft else None
+        return EstimateSerializer(cost_estimates.Estimate(study)).data if is_draft else None
 
 
 class PaceSerializer(serializers.Serializer):

@@ -112,7 +112,7 @@ class Studies(mixins.ListModelMixin, viewsets.GenericViewSet):
             "faces": getattr(progress, "faces", {}),
             "people": Counter(statuses.values()),
             "lines": progress.lines(),
-            "pace": pace.measure(study),
+            "pace": pace.Pace(study),
         }
         return Response(serializers.StudyProgressSerializer(described).data)
 

@@ -1,7 +1,6 @@
 """The workers, hours and cost to expect, and whether the pay is enough."""
 
 import math
-from dataclasses import dataclass
 
 from crowd.models import Study
 from crowd.payments.money import format_money
@@ -30,31 +29,18 @@ def pay_warning(reward: int, minutes: float, currency: str) -> str:
     )
 
 
-@dataclass(frozen=True)
 class Estimate:
-    workers: int
-    """People who finish. 0 if the study sets no limit."""
-    minutes: float
-    """Per person: the document's value, or else the design's estimate."""
-    guessed_minutes: float
-    reward: int
-    """In cents, as are `cost` and `hourly`."""
-    currency: str
-    on_prolific: bool
-    if_no_workers: str
-
-    @property
-    def hours(self) -> float:
-        return self.workers * self.minutes / 60
-
-    @property
-    def cost(self) -> int:
-        """Rewards alone: a recruiting site adds its fee and tax."""
-        return self.workers * self.reward
-
-    @property
-    def hourly(self) -> float:
-        return self.reward * 60 / self.minutes if self.minutes else 0
+    def __init__(self, study: Study) -> None:
+        self.workers, minutes, self.if_no_workers = study.design.estimate(study)
+        recruiting = study.document.recruiting
+        self.guessed_minutes = math.ceil(minutes)
+        self.minutes = recruiting.minutes or self.guessed_minutes
+        """Per person: the document's value, or else the design's estimate."""
+        self.hours = self.workers * self.minutes / 60
+        self.reward, self.currency = recruiting.reward, recruiting.currency
+        self.cost = self.workers * self.reward
+        """In cents, for rewards alone: a recruiting site adds its fee and tax."""
+        self.on_prolific = recruiting.recruiter == "prolific"
 
     @property
     def warning(self) -> str:
@@ -74,22 +60,9 @@ class Estimate:
         if self.workers:
             rows.append(("Total hours of work", f"{self.hours:,.1f}"))
         if self.reward:
+            hourly = self.reward * 60 / self.minutes if self.minutes else 0
             rows.append(("Payment per participant", format_money(self.reward, self.currency)))
-            rows.append(("Payment per hour", format_money(self.hourly, self.currency)))
+            rows.append(("Payment per hour", format_money(hourly, self.currency)))
         if self.cost:
             rows.append(("Cost, before fees and tax", format_money(self.cost, self.currency)))
         return rows
-
-
-def estimate(study: Study) -> Estimate:
-    workload, recruiting = study.design.estimate(study), study.document.recruiting
-    guess = math.ceil(workload.minutes)
-    return Estimate(
-        workers=workload.workers,
-        minutes=recruiting.minutes or guess,
-        guessed_minutes=guess,
-        reward=recruiting.reward,
-        currency=recruiting.currency,
-        on_prolific=recruiting.recruiter == "prolific",
-        if_no_workers=workload.if_none,
-    )

@@ -1,6 +1,5 @@
 """How fast a study is going, and what its people really earn."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 from typing import cast
@@ -17,17 +16,28 @@ WINDOW = timedelta(hours=1)
 MIN_COMPLETIONS = 3
 
 
-@dataclass(frozen=True)
 class Pace:
-    per_hour: float | None
-    """People who finished, over the last hour. None until there are enough to tell."""
-    workers_left: int | None
-    """None if the study sets no limit."""
-    admitting: bool
-    median_minutes: float | None
-    """From opening the link to the code, of those who finished and passed."""
-    reward: int
-    currency: str
+    """A figure is None until there is enough data, or if the study sets no limit."""
+
+    def __init__(self, study: Study) -> None:
+        # Imported coders never consented here, and have no times.
+        people = study.people.filter(consented_at__isnull=False, finished_at__gt=F("arrived_at"))
+        people = people.filter(returned="").exclude(attention=Person.Attention.FAILED)
+        rows = cast(
+            list[tuple[datetime, datetime, bool]],
+            list(people.values_list("arrived_at", "finished_at", "excluded")),
+        )
+        # Excluded people are still paid, but do not count towards the goal.
+        minutes = [(end - start).total_seconds() / 60 for start, end, _ in rows]
+        counted = [(start, end) for start, end, excluded in rows if not excluded]
+        self.per_hour = _per_hour(counted)
+        """People who finished, over the last hour."""
+        self.median_minutes = median(minutes) if minutes else None
+        """From opening the link to the code, of those who finished and passed."""
+        self.workers_left = study.design.workers_left(study, len(counted))
+        self.admitting = study.state == Study.State.OPEN
+        recruiting = study.document.recruiting
+        self.reward, self.currency = recruiting.reward, recruiting.currency
 
     @property
     def hours_left(self) -> float | None:
@@ -54,28 +64,6 @@ class Pace:
             hourly = format_money(self.reward * 60 / self.median_minutes, self.currency)
             rows.append(("Actual payment per hour, before bonuses", hourly))
         return rows
-
-
-def measure(study: Study) -> Pace:
-    recruiting = study.document.recruiting
-    # Imported coders never consented here, and have no times.
-    people = study.people.filter(consented_at__isnull=False, finished_at__gt=F("arrived_at"))
-    people = people.filter(returned="").exclude(attention=Person.Attention.FAILED)
-    rows = cast(
-        list[tuple[datetime, datetime, bool]],
-        list(people.values_list("arrived_at", "finished_at", "excluded")),
-    )
-    # Excluded people are still paid, but do not count towards the goal.
-    minutes = [(end - start).total_seconds() / 60 for start, end, _ in rows]
-    counted = [(start, end) for start, end, excluded in rows if not excluded]
-    return Pace(
-        per_hour=_per_hour(counted),
-        workers_left=study.design.workers_left(study, len(counted)),
-        admitting=study.state == Study.State.OPEN,
-        median_minutes=median(minutes) if minutes else None,
-        reward=recruiting.reward,
-        currency=recruiting.currency,
-    )
 
 
 def _per_hour(spans: list[tuple[datetime, datetime]]) -> float | None:

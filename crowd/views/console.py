@@ -98,7 +98,7 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
-        "estimate": cost_estimates.estimate(study),
+        "estimate": cost_estimates.Estimate(study),
         "obstacles": launch_checks.find_obstacles(study),
         "warnings": launch_checks.find_warnings(study),
     }
@@ -111,7 +111,7 @@ def _progress_context(study: Study) -> dict[str, Any]:
         "study": study,
         "progress": study.design.progress(study),
         "people": rows,
-        "pace": pace.measure(study),
+        "pace": pace.Pace(study),
     }
 
 

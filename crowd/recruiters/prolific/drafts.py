@@ -73,7 +73,7 @@ def min_time_limit(minutes: float) -> int:
 
 
 def build_request(study: Study, options: DraftOptions, link: str) -> dict[str, Any]:
-    document, expected = study.document, cost_estimates.estimate(study)
+    document, expected = study.document, cost_estimates.Estimate(study)
     _check_options(options, expected)
     warning = options.content_warning or ("sensitive" if document.consent.content_warning else "")
     optional = {

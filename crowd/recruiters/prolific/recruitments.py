@@ -205,7 +205,7 @@ def change(recruitment: Recruitment, name: str, *, by: str) -> None:
 def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -> Quote:
     study, reward = recruitment.study, recruitment.reward
     _require_open(study)
-    expected = cost_estimates.estimate(study)
+    expected = cost_estimates.Estimate(study)
     currency = expected.currency
     if (charged_in := remote.get("currency_code") or currency) != currency:
         raise UserError(f"Prolific would pay this in {charged_in}, and the study is in {currency}.")
@@ -224,7 +224,7 @@ def _quote(recruitment: Recruitment, remote: Remote, action: str, places: int) -
     warnings = [
         cost_estimates.pay_warning(reward, recruitment.minutes, currency) or expected.warning
     ]
-    if (needed := pace.measure(study).workers_left) is not None and needed < places:
+    if (needed := pace.Pace(study).workers_left) is not None and needed < places:
         warnings.append(f"The study has work left for about {count(needed, 'person', 'people')}.")
     if study.document.pilot:
         warnings.append("This study is a pilot, with short time-outs. Its people are really paid.")

@@ -51,7 +51,7 @@ class DraftForm(OptionsForm[drafts.DraftOptions]):
     """Starts from the last recruitment's options, and the places that the study still needs."""
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        last, places = study.recruitments.last(), pace.measure(study).workers_left
+        last, places = study.recruitments.last(), pace.Pace(study).workers_left
         initial = {**(last.audience if last else {}), "places": places or None}
         super().__init__(drafts.DraftOptions, data, omit=["leave_out"], initial=initial)
         options = {option.name: option for option in self.model.describe()}
@@ -60,7 +60,7 @@ class DraftForm(OptionsForm[drafts.DraftOptions]):
         others = Study.objects.filter(project=study.project).exclude(pk=study.pk)
         if names := list(others.order_by("name").values_list("name", flat=True)):
             self.fields["leave_out"] = form_field(options["leave_out"], names)
-        shortest = drafts.min_time_limit(cost_estimates.estimate(study).minutes)
+        shortest = drafts.min_time_limit(cost_estimates.Estimate(study).minutes)
         self.fields["time_limit"].help_text += f" For this study, that is {shortest}."
 
 

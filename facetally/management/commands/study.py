@@ -144,7 +144,7 @@ class Command(commands.Command):
         if study.state == Study.State.DRAFT:
             for line in study.design.outline(study):
                 self.say(line)
-            expected = cost_estimates.estimate(study)
+            expected = cost_estimates.Estimate(study)
             self.say("Expect: " + "; ".join(f"{a.lower()} {b}" for a, b in expected.rows()))
             obstacles = launch_checks.find_obstacles(study)
             warnings = launch_checks.find_warnings(study)

@@ -61,7 +61,7 @@ def test_the_estimate_is_the_number_of_people_that_it_then_takes():
     Face.objects.filter(pk=faces[1].pk).update(h=49)
     bad_crops.set_discarded(faces[1].collection, [faces[1].pk, faces[2].pk], True, by="test")
     # Nine faces are left, and one in each four that a coder sees is the known one.
-    assert cost_estimates.estimate(study).workers == 3
+    assert cost_estimates.Estimate(study).workers == 3
 
     lifecycle.open_study(study)
     for left in (3, 2, 1):
@@ -73,7 +73,7 @@ def test_the_estimate_is_the_number_of_people_that_it_then_takes():
 
 def test_a_surveys_size_follows_from_its_raters():
     study = make_experiment("occupation-status", draft=True)
-    assert cost_estimates.estimate(study).workers == 41  # 54 occupations, 15 raters, 20 a person
+    assert cost_estimates.Estimate(study).workers == 41  # 54 occupations, 15 raters, 20 a person
 
 
 @pytest.mark.parametrize(

@@ -103,8 +103,8 @@ def test_a_top_up_is_measured_against_the_work_that_is_left(
 ):
     for _ in range(2):
         take_part(prolific, recruitment)
-    needed = pace.measure(study).workers_left
-    assert 0 < needed < cost_estimates.estimate(study).workers
+    needed = pace.Pace(study).workers_left
+    assert 0 < needed < cost_estimates.Estimate(study).workers
     assert f'name="places" value="{needed}"' in researcher.get(TAB + "draft/").text
     asked = researcher.post(TAB + "change/", {"change": "places", "places": 9})
     assert f"work left for about {needed} pe" in asked.text
