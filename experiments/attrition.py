@@ -12,7 +12,7 @@ from annotation.progress import LabellingProgress
 from crowd.models import Person, Study
 from crowd.studies.designs import StudyProgress
 from experiments.models import Experiment, Group, Participant
-from experiments.protocol import Protocol, protocol_of
+from experiments.protocol import protocol_of
 from foundation.wording import count
 
 FINISHED, ACTIVE = "finished", "active"
@@ -153,7 +153,11 @@ def write_methods(study: Study) -> str:
             f"After the instructions, {flow.randomised:,} were assigned to {len(flow.arms)} arms "
             f"({', '.join(protocol.weights)}; {weights}) {flow.rule}."
         )
-    sentences += _describe_stimuli(protocol)
+    if protocol.stimuli:
+        sentences.append(
+            f"Each was given {protocol.stimuli_per_person:,} of {len(protocol.stimuli):,} stimuli, "
+            "those least used so far in their arm, in random order."
+        )
     for arm in flow.arms:
         where = f"In the arm {arm.name}" if len(flow.arms) > 1 else "Of those who started"
         others = "; ".join(f"{label.lower()}: {n:,}" for label, n in arm.rows() if n)
@@ -164,12 +168,3 @@ def write_methods(study: Study) -> str:
     if flow.simulated:
         sentences.append(f"Simulated people made up {flow.simulated:,} of the arrivals.")
     return " ".join(sentences)
-
-
-def _describe_stimuli(protocol: Protocol) -> list[str]:
-    if not protocol.stimuli:
-        return []
-    return [
-        f"Each was given {protocol.stimuli_per_person:,} of {len(protocol.stimuli):,} stimuli, "
-        "those least used so far in their arm, in random order."
-    ]

@@ -2,13 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-
-
-class Draw(NamedTuple):
-    stimuli: list[int]
-    """Indexes into the list of stimuli, in the order shown."""
-    fillers: list[str]
+from itertools import cycle
 
 
 def sort_key(*parts: object) -> str:
@@ -61,11 +55,11 @@ def arm_by_refilling(
 
 def draw_trials(
     seed: int, sequence: int, loads: Sequence[int], number: int, fillers: Sequence[str]
-) -> Draw:
-    """The stimuli with the least load, shuffled, each with a filler."""
+) -> list[tuple[int, str]]:
+    """The indexes of the stimuli with the least load, shuffled, each with a filler."""
     by_need = sorted(
         range(len(loads)), key=lambda i: (loads[i], sort_key(seed, "pick", sequence, i))
     )
     stimuli = sorted(by_need[:number], key=lambda i: sort_key(seed, "order", sequence, i))
     shuffled = sorted(fillers or [""], key=lambda text: sort_key(seed, "filler", sequence, text))
-    return Draw(stimuli, [shuffled[trial % len(shuffled)] for trial in range(number)])
+    return list(zip(stimuli, cycle(shuffled)))

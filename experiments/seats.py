@@ -90,7 +90,7 @@ def _randomise(person: Person) -> None:
         sequence=sequence,
         counts_before=counts,
     )
-    stimuli, fillers = randomisation.draw_trials(
+    trials = randomisation.draw_trials(
         study.document.seed,
         sequence,
         groups[participant.arm].loads,
@@ -99,7 +99,7 @@ def _randomise(person: Person) -> None:
     )
     Trial.objects.bulk_create(
         Trial(participant=participant, number=number, stimulus=stimulus, filler=filler)
-        for number, (stimulus, filler) in enumerate(zip(stimuli, fillers, strict=True), 1)
+        for number, (stimulus, filler) in enumerate(trials, 1)
     )
     keep_active(participant)
     attention_checks.update_attention(person)  # The arm may ask checks of its own.

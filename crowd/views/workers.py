@@ -47,7 +47,8 @@ def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpR
     template = name if name.endswith(".html") else f"worker/{name}.html"
     in_a_visit = bool(visits.current.get())
     context = {"study": study, "document": study.document, "in_a_visit": in_a_visit, **context}
-    return render(request, template, context, status=400 if "error" in context else 200)
+    is_invalid = "error" in context or context.get("problems")
+    return render(request, template, context, status=400 if is_invalid else 200)
 
 
 @login_not_required

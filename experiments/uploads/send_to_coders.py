@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.assignment import conflicts
 from annotation.design import PRESET
@@ -117,10 +117,7 @@ def keep_from_own_uploads(
 
 
 def _require_uploads(study: Study) -> None:
-    if (
-        not accepted_uploads(study).exists()
-        and not confirmed_uploads(study).filter(sent=True).exists()
-    ):
+    if not confirmed_uploads(study).filter(visibility.ACCEPTED | Q(sent=True)).exists():
         raise UserError(
             f"'{study.name}' has no uploads to label. They come from an experiment that asks for "
             "images, once its participants have given some."

@@ -27,11 +27,11 @@ from foundation.files import storage
 from foundation.web import rate_limits
 
 SHOWN_PREFIX = "shown-"
+TEMPLATE = "experiments/step.html"
 REPLACED = "This image was changed, perhaps in another tab. Check your answers, and continue."
+REPEAT_NOTE = "This looks like an image that you gave before. If that was a mistake, replace it."
 
 logger = logging.getLogger(__name__)
-TEMPLATE = "experiments/step.html"
-REPEAT_NOTE = "This looks like an image that you gave before. If that was a mistake, replace it."
 
 
 @dataclass
@@ -165,7 +165,7 @@ def _step_page(
         for key, prompt, position in context["changeable"]
         if revisions.may_revise(participant, position)
     ]
-    response = page(
+    return page(
         request,
         TEMPLATE,
         person.study,
@@ -178,8 +178,6 @@ def _step_page(
         revisions=current.revisions(),
         **context,
     )
-    response.status_code = 400 if filled.problems else 200
-    return response
 
 
 def _describe_upload(person: Person, upload: Upload) -> tuple[str, str]:

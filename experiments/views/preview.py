@@ -65,7 +65,6 @@ def step(request: HttpRequest, name: str, arm: str) -> HttpResponse:
             shown, scheduled, position, scheduled.step.questions, wording, filled
         ),
     )
-    response.status_code = 400 if filled.problems else 200
     # A previewed image lives in the browser alone.
     response["Content-Security-Policy"] = f"{CONTENT_POLICY}; img-src 'self' data:"
     return response
@@ -88,11 +87,11 @@ def _wording(study: Study, trial: int) -> Wording:
     protocol = protocol_of(study)
     if not trial:
         return Wording(protocol)
-    stimuli, fillers = randomisation.draw_trials(
+    stimulus, filler = randomisation.draw_trials(
         study.document.seed,
         PREVIEW_SEQUENCE,
         [0] * len(protocol.stimuli),
         protocol.stimuli_per_person,
         protocol.fillers,
-    )
-    return Wording(protocol, protocol.stimuli[stimuli[trial - 1]], fillers[trial - 1])
+    )[trial - 1]
+    return Wording(protocol, protocol.stimuli[stimulus], filler)

@@ -183,7 +183,8 @@ def test_the_survey_fills_until_every_occupation_has_its_raters():
 def test_a_stimulus_is_as_likely_at_any_place_in_the_order():
     loads = [0, 0, 0, 1, 1]
     orders = Counter(
-        tuple(randomisation.draw_trials(1, n, loads, 4, []).stimuli) for n in range(4800)
+        tuple(stimulus for stimulus, _ in randomisation.draw_trials(1, n, loads, 4, []))
+        for n in range(4800)
     )
     assert len(orders) == 48
     assert all({0, 1, 2} < set(order) for order in orders)
