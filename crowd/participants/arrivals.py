@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from crowd import recruiters, signals
 from crowd.models import Person, Study
-from crowd.participants import browsers, flow, visits
+from crowd.participants import browsers, completion, flow, visits
 from crowd.recruiters.base import Arrival
 from crowd.recruiters.prolific import verification
 from foundation.accounts.researchers import hash_token
@@ -36,7 +36,7 @@ class ExistingRecord:
     unfinished: list[Person] = field(default_factory=list)
     by_id: bool = False
     is_in_progress: bool = False
-    show_exit_of: Person | None = None
+    exit: completion.Exit | None = None
 
 
 def admit(request: HttpRequest, study: Study, cookie: str) -> Admission | ExistingRecord | None:
@@ -105,7 +105,9 @@ class _ArrivalRequest:
         submission = self.arrival.submission_id  # It still earns its own credit.
         is_theirs = submission and person.has_come_with(submission)
         if person.is_over:
-            return ExistingRecord(by_id=True, show_exit_of=person if is_theirs else None)
+            outcome = completion.get_outcome(person) if is_theirs else None
+            details = completion.build_exit(self.study, outcome, person) if outcome else None
+            return ExistingRecord(by_id=True, exit=details)
         if is_theirs or self._has_been_here(person):
             return _start_visit(person)
         return ExistingRecord(by_id=True, is_in_progress=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -52,15 +53,14 @@ class StudyForm(forms.Form):
         }
         self.keys_by_heading: dict[str, list[str]] = {heading: [] for heading in sections}
         self.options: dict[str, Option] = {}
-        self.labels: dict[str, str] = {}
         self.questions: dict[str, QuestionListEditor] = {}
         for heading, entries in sections.items():
             for entry in entries:
                 key, label, choices = FormField(entry) if isinstance(entry, str) else entry
                 self.keys_by_heading[heading].append(key)
-                self.options[key] = describe_field(key, design.document_type.find_field(key))
-                self.labels[key] = label or self.options[key].title
-                value = documents.get_setting(document, key, self.options[key].default)
+                option = describe_field(key, design.document_type.find_field(key))
+                self.options[key] = replace(option, title=label or option.title)
+                value = documents.get_setting(document, key, option.default)
                 if key.endswith(".questions"):
                     self.questions[key] = QuestionListEditor(_field_name(key), value, data)
                 else:
@@ -103,7 +103,7 @@ class StudyForm(forms.Form):
         return "\n".join(problem.describe(self._label(problem)) for problem in error.problems)
 
     def _label(self, problem: Problem) -> str | None:
-        for key, label in self.labels.items():
+        for key, option in self.options.items():
             path = documents.split_key(key)
             if problem.path[: len(path)] == path:
                 parts = (
@@ -112,12 +112,12 @@ class StudyForm(forms.Form):
                     else QUESTION_PARTS.get(part, part)
                     for part in problem.path[len(path) :]
                 )
-                return ", ".join([f"“{label}”", *parts])
+                return ", ".join([f"“{option.title}”", *parts])
         return None
 
     def _create_field(self, key: str, value: Any, choices: list[str] | None) -> forms.Field:
         option = self.options[key]
-        arguments: dict[str, Any] = {"label": self.labels[key], "help_text": option.description}
+        arguments: dict[str, Any] = {"label": option.title, "help_text": option.description}
         if key == REWARD:
             amount = Decimal(value).scaleb(-2)
             return forms.DecimalField(

@@ -74,11 +74,7 @@ def _arrival_page(
     if found is None:
         return _last_page(request, "not_open", study, Outcome.NO_WORK)
     if isinstance(found, arrivals.ExistingRecord):
-        outcome = completion.get_outcome(found.show_exit_of) if found.show_exit_of else None
-        exit_details = (
-            completion.build_exit(study, outcome, found.show_exit_of) if outcome else None
-        )
-        return page(request, "already_used", study, exit=exit_details, **vars(found))
+        return page(request, "already_used", study, **vars(found))
     person = found.person
     if person.number or person.is_over:
         return redirect(found.visit or person)

@@ -84,7 +84,7 @@ def approve(study: Study, names: Sequence[str] = (), *, confirmed: int, by: str)
         _quote(study, chosen, held).require(confirmed)
         found, now = accounts.find_accounts(study, chosen), timezone.now()
         accounts.claim_task_payment(study, (found[submission.pk] for submission in chosen))
-        parts = [list(part) for part in batched(chosen, APPROVALS_PER_CALL)]
+        parts = list(batched(chosen, APPROVALS_PER_CALL))
         for part in parts:
             Submission.objects.filter(pk__in=[submission.pk for submission in part]).update(
                 status=Submission.APPROVAL_SENT, approval_asked_at=now, approval_asked_by=by

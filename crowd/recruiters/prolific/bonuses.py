@@ -75,8 +75,7 @@ def quote(study: Study, amounts: Amounts, purpose: str, *, extra: bool | None = 
     order, batches = secrets.token_hex(16), []
     for recruitment, everyone in by_recruitment.items():
         for members in batched(everyone, BONUSES_PER_BATCH):
-            part = {bonus.submission: bonus.cents for bonus in members}
-            batches.append((_create_batch(recruitment, part, order, purpose), members))
+            batches.append((_create_batch(recruitment, members, order, purpose), members))
     with writing():
         list_batches(study).filter(state=BonusBatch.State.QUOTED).delete()
         for batch, members in batches:
@@ -153,15 +152,15 @@ def _reason_to_skip(bonus: Bonus, account: Account) -> str:
 
 
 def _create_batch(
-    recruitment: Recruitment, amounts: Amounts, order: str, purpose: str
+    recruitment: Recruitment, members: list[Bonus], order: str, purpose: str
 ) -> BonusBatch:
     # Prolific takes these in pounds or dollars, and responds in cents.
     lines = "\n".join(
-        f"{submission.prolific_id},{format_plain(cents)}" for submission, cents in amounts.items()
+        f"{bonus.submission.prolific_id},{format_plain(bonus.cents)}" for bonus in members
     )
     body = {"study_id": recruitment.prolific_id, "csv_bonuses": lines}
     response = client.call("POST", "/submissions/bonus-payments/", body)
-    if round(response["amount"]) != (amount := sum(amounts.values())):
+    if round(response["amount"]) != (amount := sum(bonus.cents for bonus in members)):
         raise UserError(
             f"Prolific read the bonuses as {response['amount']} cents, not {amount}. "
             "Nothing is paid."

@@ -169,7 +169,7 @@ def _store_page(recruitment: Recruitment, page: list[dict[str, Any]]) -> None:
         came = [record for record in theirs if record.has_come_with(row["id"])] or theirs
         if person := came[0] if came else withdrawn.get(id_key(row["id"])):
             seen[row["id"]]["person_id"] = person.pk
-            _apply_status(person, Submission(prolific_id=row["id"], status=row["status"]))
+            _apply_status(person, row["id"], row["status"])
     submission_updates.store(recruitment.study, seen)
 
 
@@ -178,16 +178,16 @@ def _participant_hash(study: Study, participant: str) -> str:
     return salted_hmac(f"account:{study.token}", same, algorithm="sha256").hexdigest()
 
 
-def _apply_status(person: Person, submission: Submission) -> None:
-    if submission.status == "UNKNOWN" or person.returned == RETURNED.get(submission.status, ""):
+def _apply_status(person: Person, submission_id: str, status: str) -> None:
+    if status == "UNKNOWN" or person.returned == RETURNED.get(status, ""):
         return
-    if not person.worked_under(submission.prolific_id):
+    if not person.worked_under(submission_id):
         return
     with writing():
         person.refresh_from_db()  # They may just have come back through a top-up.
-        if not person.worked_under(submission.prolific_id):
+        if not person.worked_under(submission_id):
             return
-        if submission.status in RETURNED:
-            submissions.mark_returned(person, timed_out=submission.status == Submission.TIMED_OUT)
+        if status in RETURNED:
+            submissions.mark_returned(person, timed_out=status == Submission.TIMED_OUT)
         else:
             submissions.mark_reinstated(person)

@@ -299,20 +299,17 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
     currency, everyone = currency_of(study), accounts.list_accounts(study)
     everyone.sort(key=lambda account: (not account.overpaid, not account.owed))
     page = paginate(request, everyone, ACCOUNTS_PER_PAGE)
-    context = {
-        "page": page,
-        "totals": statement.compute_balance(everyone).format(currency),
-        "rows": [
-            (
-                account,
-                statement.describe_statuses(account),
-                statement.compute_balance([account]).format(currency).values(),
-                statement.describe_payments(account, currency),
-            )
-            for account in page
-        ],
-    }
-    return _page(request, study, "accounts", **context)
+    totals = statement.compute_balance(everyone).format(currency)
+    rows = [
+        (
+            account,
+            statement.describe_statuses(account),
+            statement.compute_balance([account]).format(currency).values(),
+            statement.describe_payments(account, currency),
+        )
+        for account in page
+    ]
+    return _page(request, study, "accounts", page=page, totals=totals, rows=rows)
 
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
