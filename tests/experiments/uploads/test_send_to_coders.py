@@ -156,6 +156,8 @@ def test_the_researcher_reviews_first_and_one_button_does_the_rest(study, resear
     assert [current.file for current in ImageOccurrence.objects.all()] == ["p0003-01-image.jpg"]
     researcher.post(f"{path}review/", {"change": "leave-out-all"})
     assert [row["coded_status"] for row in rows(study, "trials")] == ["left_out"] * 2 + ["open"]
+    restored = researcher.post(f"{path}review/", {"change": "restore-all"}, follow=True)
+    assert "Restored: 2 uploads." in restored.text
 
 
 def test_with_nothing_to_label_the_researcher_is_told(study, detector):
