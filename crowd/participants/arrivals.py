@@ -11,8 +11,9 @@ from django.http import HttpRequest
 
 from crowd import recruiters, signals
 from crowd.models import Person, Study
-from crowd.participants import browsers, flow, visits
+from crowd.participants import browsers, completion, flow, visits
 from crowd.recruiters.base import Arrival
+from crowd.recruiters.prolific import verification
 from foundation.accounts.researchers import hash_token
 from foundation.errors import UserError
 from foundation.web import rate_limits
@@ -34,8 +35,8 @@ class ExistingRecord:
 
     unfinished: list[Person] = field(default_factory=list)
     by_id: bool = False
-    is_under_way: bool = False
-    show_exit_of: Person | None = None
+    is_in_progress: bool = False
+    exit: completion.Exit | None = None
 
 
 def admit(request: HttpRequest, study: Study, cookie: str) -> Admission | ExistingRecord | None:
@@ -86,7 +87,7 @@ class _ArrivalRequest:
         submission = self.arrival.submission_id
         if self.request.method == "HEAD":
             return None
-        verified = self._verify()
+        verified = verification.verify(self.study, self.arrival)
         is_known = person.has_come_with(submission) or self._has_been_here(person)
         if person.number and not (verified or is_known or person.returned):
             raise flow.AlreadyParticipatedError("Someone has already begun under this id.")
@@ -104,10 +105,12 @@ class _ArrivalRequest:
         submission = self.arrival.submission_id  # It still earns its own credit.
         is_theirs = submission and person.has_come_with(submission)
         if person.is_over:
-            return ExistingRecord(by_id=True, show_exit_of=person if is_theirs else None)
+            outcome = completion.get_outcome(person) if is_theirs else None
+            details = completion.build_exit(self.study, outcome, person) if outcome else None
+            return ExistingRecord(by_id=True, exit=details)
         if is_theirs or self._has_been_here(person):
             return _start_visit(person)
-        return ExistingRecord(by_id=True, is_under_way=True)
+        return ExistingRecord(by_id=True, is_in_progress=True)
 
     def _ask(self, begun: list[Person]) -> Admission | ExistingRecord:
         unfinished = [person for person in begun if not person.is_over]
@@ -124,14 +127,10 @@ class _ArrivalRequest:
         rate_limits.count_arrival(self.request)
         typed, submission, _ = self.arrival
         if submission:
-            self._verify()
+            verification.verify(self.study, self.arrival)
         return flow.arrive(
             self.study, recruiter_id=typed, submission_id=submission, simulated=self.simulated
         )
-
-    def _verify(self) -> bool:
-        replies = signals.verifying.send(Study, study=self.study, arrival=self.arrival)
-        return any(confirmed is True for _, confirmed in replies)
 
 
 def _start_visit(person: Person) -> Admission:

@@ -33,10 +33,10 @@ COUNT_LABELS = {
     "consented": "Consented",
     "finished": "Finished",
     "failed": "Failed the check",
-    "left_out": "Excluded",
-    "gave_back": "Returned or timed out",
+    "exclusions": "Excluded",
+    "returns": "Returned or timed out",
     "withdrew": "Withdrew",
-    "from_a_table": "Imported from a table",
+    "imported": "Imported from a table",
     "simulations": "Simulated",
 }
 STATE_CHANGES: dict[str, Callable[..., None]] = {
@@ -98,9 +98,9 @@ def _preparing_context(study: Study) -> dict[str, Any]:
 
 def _draft_context(study: Study) -> dict[str, Any]:
     return {
-        "estimate": cost_estimates.estimate(study),
+        "estimate": cost_estimates.Estimate(study),
         "obstacles": launch_checks.find_obstacles(study),
-        "cautions": launch_checks.find_warnings(study),
+        "warnings": launch_checks.find_warnings(study),
     }
 
 
@@ -111,7 +111,7 @@ def _progress_context(study: Study) -> dict[str, Any]:
         "study": study,
         "progress": study.design.progress(study),
         "people": rows,
-        "pace": pace.measure(study),
+        "pace": pace.Pace(study),
     }
 
 
@@ -139,10 +139,7 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
     page = paginate(request, people, PEOPLE_PER_PAGE)
     work = study.design.work_done(page)
     values = study.design.person_values(page)
-    statuses = {pk: status.replace("_", " ") for pk, status in study.design.statuses(page).items()}
-    groups = {
-        pk: [own[column] for column in study.design.group_columns] for pk, own in values.items()
-    }
+    statuses = study.design.statuses(page)
     overlaps = _find_overlaps(study, list(page))
     context = {
         "study": study,
@@ -150,8 +147,8 @@ def people_list(request: HttpRequest, name: str) -> HttpResponse:
         "rows": [
             (
                 person,
-                groups.get(person.pk),
-                statuses[person.pk],
+                [values.get(person.pk, {}).get(column) for column in study.design.group_columns],
+                statuses[person.pk].replace("_", " "),
                 work.get(person.pk, 0),
                 overlaps[person.pk],
             )

@@ -47,7 +47,8 @@ def page(request: HttpRequest, name: str, study: Study, **context: Any) -> HttpR
     template = name if name.endswith(".html") else f"worker/{name}.html"
     in_a_visit = bool(visits.current.get())
     context = {"study": study, "document": study.document, "in_a_visit": in_a_visit, **context}
-    return render(request, template, context, status=400 if "error" in context else 200)
+    is_invalid = "error" in context or context.get("problems")
+    return render(request, template, context, status=400 if is_invalid else 200)
 
 
 @login_not_required
@@ -73,11 +74,7 @@ def _arrival_page(
     if found is None:
         return _last_page(request, "not_open", study, Outcome.NO_WORK)
     if isinstance(found, arrivals.ExistingRecord):
-        outcome = completion.get_outcome(found.show_exit_of) if found.show_exit_of else None
-        exit_details = (
-            completion.build_exit(study, outcome, found.show_exit_of) if outcome else None
-        )
-        return page(request, "already_used", study, exit=exit_details, **vars(found))
+        return page(request, "already_used", study, **vars(found))
     person = found.person
     if person.number or person.is_over:
         return redirect(found.visit or person)

@@ -51,7 +51,7 @@ class DraftForm(OptionsForm[drafts.DraftOptions]):
     """Starts from the last recruitment's options, and the places that the study still needs."""
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        last, places = study.recruitments.last(), pace.measure(study).workers_left
+        last, places = study.recruitments.last(), pace.Pace(study).workers_left
         initial = {**(last.audience if last else {}), "places": places or None}
         super().__init__(drafts.DraftOptions, data, omit=["leave_out"], initial=initial)
         options = {option.name: option for option in self.model.describe()}
@@ -60,7 +60,7 @@ class DraftForm(OptionsForm[drafts.DraftOptions]):
         others = Study.objects.filter(project=study.project).exclude(pk=study.pk)
         if names := list(others.order_by("name").values_list("name", flat=True)):
             self.fields["leave_out"] = form_field(options["leave_out"], names)
-        shortest = drafts.min_time_limit(cost_estimates.estimate(study).minutes)
+        shortest = drafts.min_time_limit(cost_estimates.Estimate(study).minutes)
         self.fields["time_limit"].help_text += f" For this study, that is {shortest}."
 
 
@@ -299,20 +299,17 @@ def account_list(request: HttpRequest, name: str) -> HttpResponse:
     currency, everyone = currency_of(study), accounts.list_accounts(study)
     everyone.sort(key=lambda account: (not account.overpaid, not account.owed))
     page = paginate(request, everyone, ACCOUNTS_PER_PAGE)
-    context = {
-        "page": page,
-        "totals": statement.compute_balance(everyone).format(currency),
-        "rows": [
-            (
-                account,
-                statement.describe_statuses(account),
-                statement.compute_balance([account]).format(currency).values(),
-                statement.describe_payments(account, currency),
-            )
-            for account in page
-        ],
-    }
-    return _page(request, study, "accounts", **context)
+    totals = statement.compute_balance(everyone).format(currency)
+    rows = [
+        (
+            account,
+            statement.describe_statuses(account),
+            statement.compute_balance([account]).format(currency).values(),
+            statement.describe_payments(account, currency),
+        )
+        for account in page
+    ]
+    return _page(request, study, "accounts", page=page, totals=totals, rows=rows)
 
 
 def download_accounts(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
