@@ -28,22 +28,22 @@ document.querySelectorAll("[data-run]").forEach(follow);
 if (location.search === "?settled") history.replaceState(history.state, "", location.pathname);
 
 const review = document.querySelector("[data-review]");
-const tickOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
+const checkboxOf = (field) => field.closest("tr").querySelector("[name=confirmed]");
 
 // The server's count includes the rows that are not shown.
 function recount() {
-  const count = document.querySelector("[data-ticked]");
-  const ticks = [...review.querySelectorAll("[name=confirmed]")];
-  const total = ticks.reduce((sum, tick) => sum + tick.checked - tick.defaultChecked, Number(count.dataset.ticked));
+  const count = document.querySelector("[data-selected]");
+  const boxes = [...review.querySelectorAll("[name=confirmed]")];
+  const total = boxes.reduce((sum, box) => sum + box.checked - box.defaultChecked, Number(count.dataset.selected));
   count.textContent = total.toLocaleString("en");
 }
 
-if (review) addEventListener("pageshow", recount); // Back restores ticks.
+if (review) addEventListener("pageshow", recount); // Back restores the checkboxes.
 review?.addEventListener("input", ({ target }) => {
-  if (target.list) tickOf(target).checked = true;
+  if (target.list) checkboxOf(target).checked = true;
   recount();
 });
-review?.querySelector("[data-tick-suggested]").addEventListener("click", () => {
-  for (const field of review.querySelectorAll("[data-suggested]")) tickOf(field).checked ||= !!field.value;
+review?.querySelector("[data-select-suggested]").addEventListener("click", () => {
+  for (const field of review.querySelectorAll("[data-suggested]")) checkboxOf(field).checked ||= !!field.value;
   recount();
 });

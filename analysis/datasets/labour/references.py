@@ -34,7 +34,7 @@ EXPECTED = [
     *(name for names in (*PRESTIGE_COLUMNS.values(), *MATCH_COLUMNS.values()) for name in names),
 ]
 COMPARED_MEASURES = ("share_women", "median_age")
-TICKS = {"x", "ok", "✓", "✔"}
+CHECK_MARKS = {"x", "ok", "✓", "✔"}
 
 
 @dataclass
@@ -78,15 +78,15 @@ class References:
         table = _read_cells(source, MATCH_COLUMNS, "matches")
         confirmed = pd.Series(True, table.frame.index, dtype=object)
         if "confirmed" in table.columns:
-            confirmed = table.parse("confirmed", _parse_tick)
+            confirmed = table.parse("confirmed", _parse_confirmed)
         sources = pd.Series("", table.frame.index)
         if "source" in table.columns:  # In a user's own table it may mean something else.
             given = table.text("source").str.casefold()
             sources = given.where(given.isin([LABOUR_FORCE, PRESTIGE]), "")
         columns = table.names("category"), table.text("occupation"), confirmed, sources
         decisions = [
-            Decision(category, occupation, bool(tick) if pd.notna(tick) else None, titles)
-            for category, occupation, tick, titles in zip(*columns, strict=True)
+            Decision(category, occupation, bool(answer) if pd.notna(answer) else None, titles)
+            for category, occupation, answer, titles in zip(*columns, strict=True)
         ]
         self.decisions = matcher.merge_decisions(self.decisions, decisions)
 
@@ -206,5 +206,5 @@ def _read_cells(source: TableInput, names: dict[str, list[str]], contents: str) 
     return cells.SheetCells(sheet, columns)
 
 
-def _parse_tick(cell: str) -> bool:
-    return cell.casefold() in TICKS or values.parse_boolean(cell)
+def _parse_confirmed(cell: str) -> bool:
+    return cell.casefold() in CHECK_MARKS or values.parse_boolean(cell)

@@ -1,4 +1,4 @@
-"""Present matches for review: on a page with tick boxes, and in an editable table."""
+"""Present matches for review: on a page with checkboxes, and in an editable table."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ UNUSED = "not used"
 MAX_UNMATCHED_SHOWN = 30
 ANSWERS = {SAME_NAME: "yes", CONFIRMED: "yes", NO_MATCH: "yes", REFUSED: "no", SUGGESTED: ""}
 HOW_TO_CONFIRM = "A suggestion is not used until you confirm it. " + by_audience(
-    page="Tick it on the review page.",
+    page="Select it on the review page.",
     command="Save the results with -o FOLDER, write yes in the column confirmed of matches.csv, "
     f"and give that file as {mention('matches')}.",
     python="Write yes in the column confirmed of the table 'matches', and give that table as "

@@ -30,7 +30,7 @@ MAX_REVIEWS_IN_SESSION = 5
 
 Row = dict[str, Any]
 Changes = dict[str, list[Any]]
-"""By a row's field: what is typed, and whether it is ticked."""
+"""By a row's field: what is typed, and whether it is selected."""
 
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
@@ -52,7 +52,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         return _save(request, AnalysisRequest.from_run(run), suggestions, rows)
     search = request.GET.get("q", "").strip()
     matching = [r for r in rows if search.casefold() in f"{r['key']} {r['was']}".casefold()]
-    # Sorted by the result's own ticks, so that ticking a row does not move it to another page.
+    # Sorted by the result's own selection, so that selecting a row keeps it on its page.
     page = paginate(request, sorted(matching, key=lambda row: row["was_confirmed"]), ROWS_PER_PAGE)
     context = {
         "run": run,
@@ -67,7 +67,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         "audit": run.audit,
         "tab": "results",
     }
-    # Status 400 would restore the submitted ticks, but an invalid row may be from another page.
+    # Status 400 would restore the submitted form, but an invalid row may be from another page.
     return render(request, "analysis/review.html", context)
 
 
@@ -86,10 +86,10 @@ def _add_field_names(suggestions: dict[str, Any]) -> list[Row]:
 
 
 def _merge_posted(changes: Changes, rows: list[Row], form: QueryDict) -> Changes:
-    ticked, changes = set(form.getlist("confirmed")), dict(changes)
+    selected, changes = set(form.getlist("confirmed")), dict(changes)
     for row in rows:
         if (field := row["field"]) in form:
-            changes[field] = [form.get(field, "").strip(), field in ticked]
+            changes[field] = [form.get(field, "").strip(), field in selected]
             if changes[field] == [row["was"], row["was_confirmed"]]:
                 del changes[field]
     return changes
@@ -126,7 +126,7 @@ def _apply_changes(rows: list[Row], changes: Changes, choices: dict[str, list[st
 
 
 def _decisions(kept: list[list[str]], rows: list[Row]) -> list[list[str]]:
-    """The rows of a table that accepts the ticked matches, and no other match for their keys."""
+    """The rows of a table that accepts the selected matches, and no other match for their keys."""
     answers = {(key, value, source): answer for key, value, answer, source in kept}
     for row in rows:
         if not row["confirmed"]:
@@ -148,6 +148,6 @@ def _save(
     saved = uploads.add(analysis.project, file, by=request.user.get_username())
     many = any(option.many for option in analysis.kind.options.describe() if option.name == name)
     settings = {**analysis.settings, name: [saved] if many else saved}
-    ticked = count(sum(row["confirmed"] for row in rows), "ticked row")
-    messages.success(request, f"Saved {saved.name}, with {ticked}. Other analyses can also use it.")
+    used = count(sum(row["confirmed"] for row in rows), "selected row")
+    messages.success(request, f"Saved {saved.name}, with {used}. Other analyses can also use it.")
     return redirect(result_cache.request_run(replace(analysis, settings=settings)))

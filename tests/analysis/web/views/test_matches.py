@@ -1,4 +1,4 @@
-"""What is ticked on the review page, or confirmed in matches.csv, is what is in use."""
+"""What is selected on the review page, or confirmed in matches.csv, is what is in use."""
 
 import io
 
@@ -45,16 +45,16 @@ def in_use(client, run):
     return set(zip(rows["category"], rows["occupation"], strict=True))
 
 
-def send(client, address, tick=(), untick=(), **typed):
+def send(client, address, select=(), deselect=(), **typed):
     """Gives the address that follows. Rows are named by their category."""
 
     def field(category):
         return "1:" + category.replace(" ", "%20")
 
     form = fields_of(client.get(address))
-    ticked = {*form.get("confirmed", []), *map(field, tick)} - {*map(field, untick)}
+    selected = {*form.get("confirmed", []), *map(field, select)} - {*map(field, deselect)}
     form |= {field(name) if field(name) in form else name: one for name, one in typed.items()}
-    return client.post(address, form | {"confirmed": sorted(ticked)}).url
+    return client.post(address, form | {"confirmed": sorted(selected)}).url
 
 
 def review_of(run):
@@ -67,18 +67,18 @@ def saved(client, address, **changes):
     return Run.objects.get(pk=pk)
 
 
-def test_an_unticked_same_name_leaves_the_headline(researcher):
+def test_an_deselected_same_name_leaves_the_headline(researcher):
     first = census()
-    run = saved(researcher, review_of(first), untick=["cook", "lawyer"], tick=["airline pilot"])
+    run = saved(researcher, review_of(first), deselect=["cook", "lawyer"], select=["airline pilot"])
     assert in_use(researcher, run) == {("nurse", "Nurses"), PILOT}
     # Means of (90, 20, 30) and (88, 40, 38) before; of (90, 10) and (88, 8) after.
     assert "46.7% of the faces in images and 55.3%" in first.outcome["report"]["summary"]
     assert "50.0% of the faces in images and 48.0%" in run.outcome["report"]["summary"]
     assert fields_of(researcher.get(review_of(run)))["confirmed"][1:] == ["1:nurse"]
 
-    run = saved(researcher, review_of(run), tick=["cook"], untick=["nurse", "airline pilot"])
+    run = saved(researcher, review_of(run), select=["cook"], deselect=["nurse", "airline pilot"])
     assert in_use(researcher, run) == {("cook", "Cooks")}
-    assert in_use(researcher, saved(researcher, review_of(run), untick=["cook"])) == set()
+    assert in_use(researcher, saved(researcher, review_of(run), deselect=["cook"])) == set()
 
 
 @pytest.mark.parametrize("among_the_files", [True, False])
@@ -91,22 +91,22 @@ def test_a_correction_replaces_and_other_decisions_stay(researcher, among_the_fi
     run = census(given) if among_the_files else census(matches=given)
     run = saved(researcher, review_of(run), cook="chefs")
     assert in_use(researcher, run) == {("nurse", "Nurses"), ("cook", "Chefs")}
-    run = saved(researcher, review_of(run), untick=["cook"])
+    run = saved(researcher, review_of(run), deselect=["cook"])
     assert in_use(researcher, run) == {("nurse", "Nurses")}
     decided = set(table_of(researcher, run).iloc[:, :3].itertuples(index=False, name=None))
     assert decided >= {("poet", "Writers", "yes"), (*PILOT, "no")}
 
 
-def test_finding_paging_and_going_back_keep_the_ticks(researcher, monkeypatch):
+def test_finding_paging_and_going_back_keep_the_selection(researcher, monkeypatch):
     monkeypatch.setattr(matches, "ROWS_PER_PAGE", 2)
     start = review_of(census())
-    address = send(researcher, start, tick=["airline pilot"], turn="2")
-    address = send(researcher, address, untick=["lawyer"], q="nurse", find="")
+    address = send(researcher, start, select=["airline pilot"], turn="2")
+    address = send(researcher, address, deselect=["lawyer"], q="nurse", find="")
     assert "2 rows differ" in researcher.get(address).text
     assert in_use(researcher, saved(researcher, address)) == {*SAME_NAMES, PILOT} - {
         ("lawyer", "Lawyers")
     }
-    again = saved(researcher, f"{start}?q=cook", untick=["cook"])
+    again = saved(researcher, f"{start}?q=cook", deselect=["cook"])
     assert in_use(researcher, again) == {("nurse", "Nurses"), PILOT}
     assert in_use(researcher, saved(researcher, send(researcher, start, discard=""))) == SAME_NAMES
 
