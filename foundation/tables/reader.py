@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from foundation.errors import UserError
 from foundation.files import text
@@ -34,12 +34,16 @@ TO_REPLACE = re.compile(f"[{''.join(map(chr, REPLACED))}]")
 SHORT_CELL = 500
 EXCEL_TEXT = re.compile(r'="(.*)"')
 
+Rows = TypeVar("Rows", list[Row], Iterator[Row])
 
-class BaseTable:
+
+@dataclass(frozen=True)
+class BaseTable(Generic[Rows]):
     """What a table in memory and a streamed one have in common."""
 
     name: str
     columns: list[str]
+    rows: Rows
     notes: list[int]
     """The rows that were taken for units, notes or totals."""
 
@@ -57,11 +61,7 @@ class BaseTable:
 
 
 @dataclass(frozen=True)
-class Sheet(BaseTable):
-    name: str
-    columns: list[str]
-    rows: list[Row]
-    notes: list[int]
+class Sheet(BaseTable[list[Row]]):
     semicolons: bool = False
     """Spreadsheets use semicolons where the decimal mark is a comma, and points group digits."""
 
@@ -70,13 +70,8 @@ class Sheet(BaseTable):
         return values.number_reader({cells[column] for _, cells in self.rows}, every)
 
 
-@dataclass(frozen=True)
-class Stream(BaseTable):
-    name: str
-    columns: list[str]
-    rows: Iterator[Row]
-    notes: list[int]
-    """Complete only once the rows have been read to their end."""
+class Stream(BaseTable[Iterator[Row]]):
+    """Its `notes` are complete only once the rows have been read to their end."""
 
 
 class RawRows(NamedTuple):

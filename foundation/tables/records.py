@@ -5,8 +5,9 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from foundation.errors import UserError
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Rows = Iterator[Row]
 """The names as row 0, then the records, which count from 1."""
 
+ROWS_PER_BATCH = 2000
 # Before release 117 a Stata file opens with its release, its byte order and its type.
 STATA_START = re.compile(rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\x00")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
@@ -31,9 +33,7 @@ def has_own_header(content: bytes, name: str) -> bool:
 
 def read_rows(content: bytes, name: str) -> Rows:
     if _is_parquet(content, name):
-        with parquet_errors(name):
-            table = _read_parquet(content, name)
-            return _from_columns(table.column_names, columns_of(table))
+        return parquet_rows(_checked_parquet(content, name), name)
     if STATA_START.match(content):
         frame = _read_stata(content, name)
         columns = [
@@ -42,18 +42,29 @@ def read_rows(content: bytes, name: str) -> Rows:
             else cells.tolist()
             for _, cells in frame.items()
         ]
-        return _from_columns(list(frame.columns), columns)
+        return _from_batches(list(frame.columns), [columns])
     return _read_json(content, name)
 
 
 def read_frame(content: bytes, name: str) -> "pd.DataFrame | None":
     """None unless the format gives each column a type."""
     if _is_parquet(content, name):
+        from pyarrow.parquet import read_table
+
         # Whole numbers with gaps stay exact, and a stored index is a column like any other.
-        with parquet_errors(name):
-            table = _read_parquet(content, name)
+        with _parquet_errors(name):
+            table = read_table(_checked_parquet(content, name))
             return table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
     return _read_stata(content, name) if STATA_START.match(content) else None
+
+
+def parquet_rows(source: Any, name: str) -> Rows:
+    """From a path or an Arrow buffer, a batch at a time."""
+    from pyarrow.parquet import ParquetFile
+
+    with _parquet_errors(name), ParquetFile(source, buffer_size=1 << 20) as file:
+        batches = map(_columns_of, file.iter_batches(ROWS_PER_BATCH))
+        yield from _from_batches(file.schema_arrow.names, batches)
 
 
 def _is_parquet(content: bytes, name: str) -> bool:
@@ -66,7 +77,7 @@ def _is_json(content: bytes, name: str) -> bool:
 
 
 @contextmanager
-def parquet_errors(name: str) -> Iterator[None]:
+def _parquet_errors(name: str) -> Iterator[None]:
     import pyarrow
 
     try:
@@ -75,22 +86,22 @@ def parquet_errors(name: str) -> Iterator[None]:
         raise UserError(f"{name} is a damaged Parquet file.") from None
 
 
-def _read_parquet(content: bytes, name: str) -> Any:
+def _checked_parquet(content: bytes, name: str) -> Any:
     import pyarrow.parquet
 
-    about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
+    with _parquet_errors(name):
+        about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
     limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
     groups = map(about.row_group, range(about.num_row_groups))
     limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
-    return pyarrow.parquet.read_table(pyarrow.BufferReader(content))
+    return pyarrow.BufferReader(content)
 
 
-def columns_of(table: Any) -> list[list[Any]]:
-    """Of an Arrow table or batch."""
+def _columns_of(batch: Any) -> list[list[Any]]:
     # As text, a float of 32 bits keeps the digits that were meant: 0.1, not 0.100000001.
     return [
         (column.cast("string") if column.type == "float32" else column).to_pylist()
-        for column in table.columns
+        for column in batch.columns
     ]
 
 
@@ -106,10 +117,10 @@ def _read_stata(content: bytes, name: str) -> "pd.DataFrame":
     return frame
 
 
-def _from_columns(names: list[str], columns: list[list[Any]]) -> Rows:
-    yield 0, names
-    for number, record in enumerate(zip(*columns, strict=True), 1):
-        yield number, list(map(to_text, record))
+def _from_batches(names: list[str], batches: Iterable[list[list[Any]]]) -> Rows:
+    """Each batch is a list of columns."""
+    records = (record for columns in batches for record in zip(*columns, strict=True))
+    return enumerate(list(map(to_text, record)) for record in chain([names], records))
 
 
 def _read_json(content: bytes, name: str) -> Rows:

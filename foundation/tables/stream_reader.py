@@ -18,7 +18,6 @@ from foundation.tables.values import Row, to_text
 
 HELD_BYTES = 4_000_000
 """A smaller file is read whole."""
-ROWS_PER_BATCH = 2000
 LONGEST_KNOWN_CELL = 10_000_000
 NOT_TEXT = (b"PAR1", *workbooks.SIGNATURES)
 
@@ -29,7 +28,7 @@ def stream_table(path: Path, expected: Collection[str] = ()) -> Stream:
         start, is_packed = file.read(HELD_BYTES), isinstance(file, gzip.GzipFile)
     if len(start) == HELD_BYTES:
         if start.startswith(b"PAR1") and not is_packed:
-            return _parquet(path)
+            return reader.from_records(_cleaned(records.parquet_rows(path, path.name)), path.name)
         if records.JSON_START.match(start) and start.lstrip().startswith(b"{"):
             return _json_lines(path)
         if not (start.startswith(NOT_TEXT) or records.has_own_header(start, path.name)):
@@ -89,19 +88,6 @@ def _cleaned(rows: Iterable[Row]) -> Iterator[Row]:
     for number, cells in rows:
         if any(cells := list(map(reader.clean, cells))):
             yield number, cells
-
-
-def _parquet(path: Path) -> Stream:
-    from pyarrow.parquet import ParquetFile
-
-    def rows() -> Iterator[list[str]]:
-        with records.parquet_errors(path.name), ParquetFile(path, buffer_size=1 << 20) as file:
-            yield file.schema_arrow.names
-            for batch in file.iter_batches(ROWS_PER_BATCH):
-                for record in zip(*records.columns_of(batch), strict=True):
-                    yield list(map(to_text, record))
-
-    return reader.from_records(_cleaned(enumerate(rows())), path.name)
 
 
 def _json_lines(path: Path) -> Stream:
