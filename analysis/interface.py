@@ -105,5 +105,5 @@ class Kind:
 
     @property
     def code(self) -> ModuleType:
-        """Has `run(dataset, options)`, and may have `read_inputs(inputs, columns, options)`."""
+        """Has `run(dataset, options)`, and may have `read_inputs(inputs, columns)`."""
         return import_module(f"analysis.kinds.{self.name.replace('-', '_')}.run")

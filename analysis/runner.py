@@ -51,7 +51,7 @@ def read(
     if len(distinct) < len(inputs):
         raise UserError("An input is named twice, which would count its rows twice.")
     if read_inputs := getattr(kind.code, "read_inputs", None):
-        return read_inputs(inputs, columns, options)
+        return read_inputs(inputs, columns)
     return sources.read_inputs(inputs, kind.roles, columns, mixed=kind.mixed_files)
 
 

@@ -221,9 +221,8 @@ class Dataset:
     def numbers(self, column: str) -> pd.Series:
         """Floats, with NaN for a missing cell."""
         if not is_any_real_numeric_dtype(self.frame[column].dtype):
-            return self.parse(column, self.number_parser(column), parsers.check_number).astype(
-                float
-            )
+            parsed = self.parse(column, self.number_parser(column), parsers.check_number)
+            return parsed.astype(float)
         numbers = self.frame[column].to_numpy(float, na_value=np.nan, copy=True)
         self.reject(column, np.abs(numbers) >= values.LARGEST, "a number")
         return pd.Series(numbers, self.frame.index)

@@ -34,11 +34,6 @@ def key_function(column: str) -> Callable[[str], str]:
     return parsers.gender_key if GENDER_COLUMN.search(column) else parsers.spelling_key
 
 
-def holds_names(data: Dataset, column: str) -> bool:
-    """Whether NA in the column is a name, such as North America's, and not a missing answer."""
-    return column_key(column) in NAME_COLUMNS or column in data.columns_of(NAME_ROLES)
-
-
 def reject_dates(data: Dataset, column: str) -> None:
     """A date among ranges such as 25-34 is a range that a spreadsheet has changed."""
     if RANGE_COLUMN.search(column):
@@ -51,7 +46,9 @@ def factor(data: Dataset, column: str) -> pd.Series:
     """Each level has its most common spelling."""
     reject_dates(data, column)
     codes, labels = data.factorize(column)
-    key, has_names = key_function(column), holds_names(data, column)
+    key = key_function(column)
+    # Among names, NA is one too, such as North America's, and not a missing answer.
+    has_names = column_key(column) in NAME_COLUMNS or column in data.columns_of(NAME_ROLES)
     spellings: dict[str, str] = {}
     level_of = {}
     for _, label in sorted(zip(-np.bincount(codes), labels, strict=True)):

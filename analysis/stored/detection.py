@@ -22,7 +22,7 @@ def from_collection(collection: Collection, options: DetectionOptions) -> Datase
 
 def from_study(study: Study, options: DetectionOptions) -> Dataset:
     columns = ["face", "status", *PERCEIVED]
-    consensus = tables.read_study_table(study, "consensus", columns)
+    consensus = tables.read_table(study, "consensus", columns)
     pool, scheme = Pool.objects.filter(pk=study.pk).first(), scheme_of(study)
     if not pool or scheme.unit != "image" or not (question := scheme.question(SEEN)):
         consensus.frame = consensus.frame.iloc[:0]
@@ -52,7 +52,7 @@ def from_study(study: Study, options: DetectionOptions) -> Dataset:
 
 def _median_counts(study: Study) -> pd.Series:
     """By the id of the face that stands for the whole image."""
-    labels = tables.read_study_table(study, "labels", ["face", "status", SEEN])
+    labels = tables.read_table(study, "labels", ["face", "status", SEEN])
     labels.frame = labels.frame[labels.text("status") == Status.COUNTED]
     by_face = labels.counts(SEEN).groupby(labels.frame["face"].to_numpy())
     return by_face.quantile(0.5, interpolation="lower")

@@ -1,7 +1,7 @@
 """Load an experiment's trials and participants."""
 
 from analysis.datasets.dataset import Dataset
-from analysis.stored.tables import read_study_table
+from analysis.stored.tables import read_table
 from crowd.models import Study
 from foundation.options import Options
 from foundation.tables import catalog
@@ -19,4 +19,4 @@ def from_study(study: Study, options: Options) -> Dataset:
 def _read_without_free_text(study: Study, table: str) -> Dataset:
     columns = catalog.get_table(study, table).columns
     names = [name for name, column in columns.items() if column.sensitive != "free_text"]
-    return read_study_table(study, table, names)
+    return read_table(study, table, names)

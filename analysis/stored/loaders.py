@@ -40,7 +40,7 @@ def load(kind: Kind, subject: Subject, options: Options) -> "Dataset":
         data = load_table(subject, kind.studies[subject.document.design])
     else:
         assert isinstance(subject, Audit)
-        data = tables.read_audit_table(subject, kind.audits[subject.kind_name])
+        data = tables.read_table(subject, kind.audits[subject.kind_name])
     if isinstance(subject, Audit) and subject.state != Audit.State.DONE:
         data.notes.insert(0, "The audit has not finished, so this reads only what it has stored.")
     for dataset in (data, *data.related.values()):
@@ -56,7 +56,7 @@ def load_table(study: Study, table: str) -> "Dataset":
     """The labels come with the scales that the study's document gives them."""
     from analysis.stored import labels, tables
 
-    return labels.from_study(study) if table == "labels" else tables.read_study_table(study, table)
+    return labels.from_study(study) if table == "labels" else tables.read_table(study, table)
 
 
 def pack_options(kind: Kind, study: Study) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def from_collection(collection: Collection, options: CoderOptions) -> Dataset:
 
 def from_study(study: Study, options: CoderOptions) -> Dataset:
     columns = ["face", "status", "gender", "perceived_age"]
-    consensus = tables.read_study_table(study, "consensus", columns)
+    consensus = tables.read_table(study, "consensus", columns)
     if not (pool := Pool.objects.filter(pk=study.pk).first()):
         return consensus
     judgements = {

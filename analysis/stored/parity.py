@@ -1,4 +1,7 @@
-"""Load an audit of generated images: its study's labels, and its counts for each occupation."""
+"""Load an audit of generated images: its study's labels, and its counts for each occupation.
+
+A study by itself is loaded by the imported `from_study`.
+"""
 
 from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset

@@ -22,7 +22,7 @@ def from_audit(audit: Audit, options: Options) -> Dataset:
     tests = list(POSTING_TESTS) if cosines else []
     ids = np.tile(np.array(keys, object), len(tests))
     frame = pd.DataFrame({"test": np.repeat(tests, len(keys)), "id": ids, **cosines})
-    data = sources.from_frame(audit.name, frame, {})
+    data = sources.from_frame(audit.name, frame)
     # Without the columns that name the audit, since the result's own table repeats this one.
     data.related["word-cosines"] = to_dataset(audit, tables.word_cosines(audit))
     for status, reason in [(Posting.EMPTY, "empty posting"), (Posting.REPEAT, "repeated posting")]:

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_options import SearchOptions
 from analysis.stored.occurrences import load_with_occurrences
-from analysis.stored.tables import read_study_table
+from analysis.stored.tables import read_table
 from annotation.machine import labeller, reviews, scenes
 from annotation.machine.models import MachineCoder
 from annotation.machine.scenes import Scene, View
@@ -60,7 +60,7 @@ def from_collection(collection: Collection, options: SearchOptions) -> Dataset:
 
 
 def from_study(study: Study, options: SearchOptions) -> Dataset:
-    consensus = read_study_table(study, "consensus", ["face", "status", "gender", "simulated"])
+    consensus = read_table(study, "consensus", ["face", "status", "gender", "simulated"])
     if not (pool := Pool.objects.filter(pk=study.pk).first()):
         return consensus
     columns = {name: consensus.text(name) for name in consensus.frame.columns.drop("simulated")}

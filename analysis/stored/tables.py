@@ -10,13 +10,9 @@ from foundation.tables import catalog
 from foundation.tables.spec import Table
 
 
-def read_study_table(study: Study, table: str, columns: Collection[str] | None = None) -> Dataset:
+def read_table(owner: Study | Audit, table: str, columns: Collection[str] | None = None) -> Dataset:
     """Naming the `columns` to read saves time and memory in a large study."""
-    return to_dataset(study, catalog.get_table(study, table), columns)
-
-
-def read_audit_table(audit: Audit, table: str, columns: Collection[str] | None = None) -> Dataset:
-    return to_dataset(audit, catalog.get_table(audit, table), columns)
+    return to_dataset(owner, catalog.get_table(owner, table), columns)
 
 
 def to_dataset(

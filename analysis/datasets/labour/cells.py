@@ -8,7 +8,7 @@ import pandas as pd
 
 from foundation.errors import UserError
 from foundation.tables import values
-from foundation.tables.reader import HEADER_WITHIN, Row, Sheet, column_key
+from foundation.tables.reader import HEADER_WITHIN, Row, Sheet, column_key, name_counter
 
 # A dash, also as it looks after UTF-8 was opened as another encoding or saved as ASCII.
 SUPPRESSED = re.compile(r"[-‐‑‒–—−?]+|â€[“”]|‚Äì|\ufffd+|\(\w\)")
@@ -18,9 +18,9 @@ UNITS = re.compile(r"^(US)?\$ ?| ?[$%+]$")
 
 def find_header(rows: list[Row], names: Sequence[str]) -> int | None:
     """The index of the first row that has one of these names and at least one other cell."""
-    keys = {column_key(name) for name in names}
+    known = name_counter(names)
     for index, (_, row) in enumerate(rows[:HEADER_WITHIN]):
-        if sum(map(bool, row)) > 1 and keys & set(map(column_key, row)):
+        if sum(map(bool, row)) > 1 and known(row):
             return index
     return None
 

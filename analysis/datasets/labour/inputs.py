@@ -12,7 +12,6 @@ from analysis.datasets.labour import ages, bls, cells
 from analysis.datasets.labour.references import EXPECTED, PRESTIGE_COLUMNS, References
 from analysis.datasets.sources import TableInput
 from analysis.interface import Role, Source
-from foundation.options import Options
 from foundation.tables.reader import Row, column_key
 
 # A larger table is taken to be labels, which saves reading it a second time.
@@ -22,10 +21,7 @@ OWN_DATA_ROLES = ("gender", "label", "men", "gap", "age_women", "construct", "so
 
 
 def read_with_references(
-    roles: Mapping[str, Role],
-    tables: Sequence[TableInput],
-    chosen: Mapping[str, str],
-    options: Options,
+    roles: Mapping[str, Role], tables: Sequence[TableInput], chosen: Mapping[str, str]
 ) -> Dataset:
     """A kind's `read_inputs`: the researcher's own data, with any reference tables set aside."""
     references = References()

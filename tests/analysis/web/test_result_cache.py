@@ -170,7 +170,7 @@ def test_only_the_results_tabs_kinds_share_one_reading(study, monkeypatch, autom
 
     def from_study(study, settings):
         reads.append(study)
-        return tables.read_study_table(study, "labels")
+        return tables.read_table(study, "labels")
 
     monkeypatch.setattr(loaders, "find_loader", lambda kind, subject: from_study)
     twins = [install_mean(monkeypatch, name=name, automatic=automatic) for name in ("mean", "twin")]
