@@ -87,9 +87,9 @@ class AnalysisRequest:
 
     def parse_options(self, path_of: Callable[[Upload], Path]) -> Options:
         def source(table: Stored) -> Source:
-            return (
-                lookup.study_source(table) if isinstance(table, Study) else Source(path_of(table))
-            )
+            if isinstance(table, Study):
+                return lookup.study_source(table)
+            return Source(path_of(table))
 
         given = {name: _map_stored(value, source) for name, value in self.settings.items()}
         return self.kind.options.parse(given)

@@ -48,10 +48,8 @@ class AnalysisForm(forms.Form):
         if not (start.subject or start.files):
             self._add_project()
         for option in self.options:
-            name, value = (
-                OPTION_PREFIX + option.name,
-                start.settings.get(option.name, option.default),
-            )
+            name = OPTION_PREFIX + option.name
+            value = start.settings.get(option.name, option.default)
             if option.shape == "table":
                 self._add_table(name, option, value)
             elif option.shape == "column" and columns:

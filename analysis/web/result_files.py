@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import mimetypes
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -74,12 +73,7 @@ def serve(run: Run, name: str) -> HttpResponseBase:
         file = default_storage.open(f"{folder}/{name}")
     except FileNotFoundError:
         raise Http404 from None
-    response = FileResponse(
-        file,
-        filename=name,
-        as_attachment=path.suffix == ".zip",
-        content_type=mimetypes.guess_type(name)[0],
-    )
+    response = FileResponse(file, filename=name, as_attachment=path.suffix == ".zip")
     if path.suffix == ".svg":
         response["Content-Security-Policy"] = FIGURE_POLICY
     return response

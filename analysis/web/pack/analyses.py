@@ -117,9 +117,7 @@ def _run_recipes(
     last_read: dict[tuple[str, object], Dataset] = {}
     for recipe in recipes:
         kind = kinds.get_kind(recipe.kind)
-        many = {option.name for option in kind.options.describe() if option.many}
-        paths = {name: path_in_pack(pack, path) for name, path in recipe.further_tables.items()}
-        tables = {name: [path] if name in many else path for name, path in paths.items()}
+        tables = {name: path_in_pack(pack, path) for name, path in recipe.further_tables.items()}
         options = kind.options.parse({**recipe.settings, **tables})
         key = recipe.table, getattr(kind.code, "read_inputs", None)
         inputs: runner.Inputs = [path_in_pack(pack, recipe.table)]

@@ -3,7 +3,6 @@
 import json
 import shutil
 import zipfile
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +14,7 @@ from crowd.models import Study
 from foundation.errors import UserError
 from foundation.files import zips
 from foundation.files.atomic import atomic_write
+from foundation.files.data_folder import RELEASE
 from foundation.progress import Progress, no_progress
 from foundation.tables import catalog
 
@@ -88,7 +88,7 @@ def _contents(study: Study) -> analyses.Contents:
         "It contains simulated answers.": study.people.filter(simulated=True).exists(),
     }
     return analyses.Contents(
-        release=version("facetally"),
+        release=RELEASE,
         study=study.name,
         study_hash=study.hash,
         title=f"{study.name}: {study.document.title}",

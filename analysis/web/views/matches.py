@@ -76,9 +76,8 @@ def _add_field_names(suggestions: dict[str, Any]) -> list[Row]:
     seen: Counter[str] = Counter()
     named = []
     for row in suggestions["rows"]:
-        name = quote(row["key"]) + (
-            f":{quote(row['source'])}" if len(suggestions["choices"]) > 1 else ""
-        )
+        source = f":{quote(row['source'])}" if len(suggestions["choices"]) > 1 else ""
+        name = quote(row["key"]) + source
         seen[name] += 1
         before = {"was": row["value"], "was_confirmed": row["confirmed"]}
         named.append({**row, **before, "field": f"{seen[name]}:{name}"})
@@ -146,8 +145,7 @@ def _save(
     table = Table(columns, _decisions(suggestions["kept"], rows))
     file = ContentFile(b"".join(writer.stream(table, ".csv")), f"{name}.csv")
     saved = uploads.add(analysis.project, file, by=request.user.get_username())
-    many = any(option.many for option in analysis.kind.options.describe() if option.name == name)
-    settings = {**analysis.settings, name: [saved] if many else saved}
+    settings = {**analysis.settings, name: saved}
     used = count(sum(row["confirmed"] for row in rows), "selected row")
     messages.success(request, f"Saved {saved.name}, with {used}. Other analyses can also use it.")
     return redirect(result_cache.request_run(replace(analysis, settings=settings)))
