@@ -73,6 +73,12 @@ class Run(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
 
+    @property
+    def subject_name(self) -> str:
+        """For the audit log."""
+        subject = self.study or self.audit or self.collection
+        return subject.name if subject else "files"
+
     @cached_property
     def outcome(self) -> dict[str, Any]:
         """`report`, `numbers` and `files`, or else `error`; `offered` and `found` columns."""

@@ -56,8 +56,7 @@ def record_download(request: HttpRequest, run: Run, name: str) -> None:
     detail = f"{name} of {run.kind} {run.pk}"
     if run.kind == PACK and (extras := run.order["settings"]):
         detail += f", with {', '.join(extras).replace('_', ' ')}"
-    subject = run.study or run.audit or run.collection
-    audit_log.record_export(request, run.project, subject.name if subject else "files", detail)
+    audit_log.record_export(request, run.project, run.subject_name, detail)
 
 
 def download_upload(request: HttpRequest, upload: Upload) -> FileResponse:

@@ -107,8 +107,7 @@ def delete(run: Run, *, by: str = audit_log.COMMAND_LINE) -> None:
     with writing():
         run_job.compute.rows(run.pk).delete()
         Run.objects.filter(pk=run.pk).delete()
-        source = run.study or run.audit
-        subject, detail = source.name if source else "files", f"{run.kind} {run.pk}"
+        subject, detail = run.subject_name, f"{run.kind} {run.pk}"
         audit_log.record(run.project, by=by, action="deleted", subject=subject, detail=detail)
         _sweep_soon(run.pk)
 

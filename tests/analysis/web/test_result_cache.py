@@ -13,7 +13,7 @@ from foundation import jobs
 from foundation.errors import UserError
 from foundation.models import Job, Project
 from tests.support.analyses import HEIGHTS, install_mean, upload, work
-from tests.support.labelling import labelled_study
+from tests.support.labelling import labelled_study, make_collection
 
 
 @pytest.fixture
@@ -189,6 +189,13 @@ def test_deleting_a_file_deletes_what_came_from_it(mean, stored):
     uploads.delete(file)
     work()
     assert (Run.objects.count(), stored()) == (0, [])
+
+
+def test_deleting_a_collections_result_is_logged_under_the_collection(db):
+    collection = make_collection()
+    request = AnalysisRequest(kinds.get_kind("detection"), collection=collection)
+    result_cache.delete(result_cache.request_run(request))
+    assert collection.project.audit_events.get(action="deleted").subject == "photos"
 
 
 def test_invalid_requests_are_rejected(mean, study):
