@@ -91,9 +91,9 @@ def _checked_parquet(content: bytes, name: str) -> Any:
 
     with _parquet_errors(name):
         about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
-    limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
-    groups = map(about.row_group, range(about.num_row_groups))
-    limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
+        limits.check_shape(name, about.num_rows, about.num_rows * about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.check_unpacked(name, sum(group.total_byte_size for group in groups))
     return pyarrow.BufferReader(content)
 
 
