@@ -67,7 +67,7 @@ def saved(client, address, **changes):
     return Run.objects.get(pk=pk)
 
 
-def test_an_deselected_same_name_leaves_the_headline(researcher):
+def test_a_deselected_same_name_leaves_the_headline(researcher):
     first = census()
     run = saved(researcher, review_of(first), deselect=["cook", "lawyer"], select=["airline pilot"])
     assert in_use(researcher, run) == {("nurse", "Nurses"), PILOT}
