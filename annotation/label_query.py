@@ -25,7 +25,7 @@ LABELS_PER_LARGE_BATCH = 500_000
 """Each batch reads most pages of the labels' table, so fewer batches are quicker."""
 ROWS_PER_FETCH = 500
 """Few enough to be freed before the garbage collector looks at them; 5,000 took twice as long."""
-OCCURRENCE = "face__image__places__"
+OCCURRENCE = "face__image__occurrences__"
 FACE_FIELDS = {
     "face_status": "state",
     "face_size": "face__h",

@@ -164,7 +164,7 @@ class OccurrenceSerializer(serializers.ModelSerializer):
 class FaceSerializer(serializers.ModelSerializer):
     image = serializers.CharField(source="image.sha256")
     visibility = serializers.CharField(source="image.visibility")
-    places = OccurrenceSerializer(source="image.places", many=True)
+    places = OccurrenceSerializer(source="image.occurrences", many=True)
     crop = serializers.SerializerMethodField(help_text="The URL of its JPEG.")
 
     class Meta:
@@ -197,7 +197,7 @@ class Faces(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Face]:
         faces = find_collection(self.request, self.kwargs["name"]).faces
-        return faces.select_related("image").prefetch_related("image__places")
+        return faces.select_related("image").prefetch_related("image__occurrences")
 
     def paginate_queryset(self, queryset: Any) -> Any:
         try:

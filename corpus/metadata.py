@@ -98,7 +98,7 @@ def stream_rows(
 ) -> Iterator[list[Any]]:
     """Stream `fields`, followed by the metadata in `names` as text, which is empty if unknown.
 
-    `via` leads from the query's model to an occurrence, as "image__places__" does from a face.
+    `via` leads from the query's model to an occurrence, as "image__occurrences__" does from a face.
     """
     lookups = (
         [*(f"condition__{name}" for name in CONDITION), *RESULT, "attributes"] if names else []

@@ -89,7 +89,7 @@ class Condition(models.Model):
 class ImageOccurrence(models.Model):
     """Where an image was found. Identical files are one image with several occurrences."""
 
-    image = models.ForeignKey(Image, models.CASCADE, related_name="places")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="occurrences")
     source = fields.TextField(help_text="The folder, archive, table or plan that was added.")
     file = fields.TextField(help_text="The path within the source, or the image's URL.")
     category = fields.TextField(blank=True)

@@ -42,8 +42,8 @@ def origin_finder(collection_id: int) -> Callable[[int], Origin]:
     """A lookup by face id, which must be called in ascending order."""
     rows = (
         Face.with_wholes.filter(collection=collection_id)
-        .order_by("pk", "image__places__pk")
-        .values_list("pk", "image__places__file", "image__places__category")
+        .order_by("pk", "image__occurrences__pk")
+        .values_list("pk", "image__occurrences__file", "image__occurrences__category")
         .iterator()
     )
     return _ordered_lookup(
@@ -56,8 +56,10 @@ def stream_face_metadata(
     collection_id: int, names: Sequence[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each face's metadata, in order of id. A cell joins the values of several occurrences."""
-    faces = Face.with_wholes.filter(collection=collection_id).order_by("pk", "image__places__pk")
-    every_row = metadata.stream_rows(faces, ["pk"], names, "image__places__")
+    faces = Face.with_wholes.filter(collection=collection_id).order_by(
+        "pk", "image__occurrences__pk"
+    )
+    every_row = metadata.stream_rows(faces, ["pk"], names, "image__occurrences__")
     for face, rows in groupby(every_row, itemgetter(0)):
         _, *columns = zip(*rows, strict=True)
         yield face, list(map(_join_cells, columns))

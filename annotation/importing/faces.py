@@ -94,7 +94,7 @@ class FaceFinder:
                     self._known_depths.add(depth)
 
     def _look_up_names(self, wanted: set[str]) -> None:
-        occurrences = self._items.values_list("pk", "face__image__places__file", "face__crop")
+        occurrences = self._items.values_list("pk", "face__image__occurrences__file", "face__crop")
         for item, file, crop in occurrences.iterator():
             path = path_parts(file or "")
             self._folders.update(path[:-1])

@@ -95,7 +95,7 @@ def stream_scenes(
     if only_reviewed:
         images = images.filter(reviews__number=1)
     if with_occurrences:
-        images = images.prefetch_related("places")
+        images = images.prefetch_related("occurrences")
     while some := list(images.filter(pk__gt=last)[:IMAGES_PER_READ]):
         yield from read(some, coder)
         last = some[-1].pk

@@ -44,7 +44,9 @@ def machine_labels(collection: Collection) -> Table:
         for coder in collection.machine_coders.all():
             for scene in scenes.stream_scenes(collection, coder, with_occurrences=True):
                 image = scene.image
-                origin = Origin.of([(found.file, found.category) for found in image.places.all()])
+                origin = Origin.of(
+                    [(found.file, found.category) for found in image.occurrences.all()]
+                )
                 kept = {face.face: face for face in scene.reviewed.faces} if scene.reviewed else {}
                 status = "counted" if scene.visible else image.visibility
                 for face in scene.machine.faces:

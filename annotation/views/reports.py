@@ -29,7 +29,7 @@ def report_list(request: HttpRequest) -> HttpResponse:
         _listed_reports(request)
         .order_by("decision", "-pk")
         .select_related("face__image", "face__collection")
-        .prefetch_related("face__image__places")
+        .prefetch_related("face__image__occurrences")
     )
     decidable = _decidable_reports(request)
     context = {

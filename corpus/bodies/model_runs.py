@@ -140,7 +140,7 @@ def _read_pixels(name: str, side: int) -> Pixels | None:
 def _raise_if_unreadable(unread: list[Any]) -> None:
     if unread:
         images = (getattr(item, "image", item) for item in unread[:ERRORS_SHOWN])
-        names = ", ".join(row.file for image in images for row in image.places.all()[:1])
+        names = ", ".join(row.file for image in images for row in image.occurrences.all()[:1])
         raise UserError(
             f"{count(len(unread), 'stored file')} could not be read, such as {names}. "
             "The rest are done. Restore the files to the data folder, and start again."

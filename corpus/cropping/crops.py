@@ -73,7 +73,7 @@ class CropErrors:
         messages = [
             f"The stored copy of {occurrence.file} {problem.rstrip('.')}."
             for image, problem in self.errors.items()
-            if (occurrence := image.places.first())  # An erased image has none.
+            if (occurrence := image.occurrences.first())  # An erased image has none.
         ]
         if messages:
             raise UserError(" ".join(messages[:ERRORS_SHOWN]))

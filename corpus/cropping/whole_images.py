@@ -38,7 +38,7 @@ def add_whole_image_boxes(collection: Collection, progress: Progress) -> None:
                 for image, box in zip(images, boxes, strict=True):
                     if box is None and image.pk in present:
                         raise UserError(
-                            f"The stored copy of {image.places.all()[0].file} is missing. "
+                            f"The stored copy of {image.occurrences.all()[0].file} is missing. "
                             "Add it to the collection again."
                         )
                 kept = [box for box in boxes if box and box.image_id in present]

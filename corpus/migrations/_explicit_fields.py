@@ -70,6 +70,11 @@ CHANGES = [
     ),
     AlterField(
         "imageoccurrence",
+        "image",
+        models.ForeignKey("corpus.image", models.CASCADE, related_name="occurrences"),
+    ),
+    AlterField(
+        "imageoccurrence",
         "page",
         models.PositiveBigIntegerField(help_text="The page of results, from 1.", null=True),
     ),

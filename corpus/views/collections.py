@@ -71,7 +71,11 @@ def collection_page(request: HttpRequest, name: str) -> HttpResponse:
     else:
         total = collection.face_count
         page, face_ids = ids_on_page(request, collection.faces.all(), total, FACES_PER_PAGE)
-    faces = Face.objects.select_related("image").prefetch_related("image__places").in_bulk(face_ids)
+    faces = (
+        Face.objects.select_related("image")
+        .prefetch_related("image__occurrences")
+        .in_bulk(face_ids)
+    )
     context = {
         **_activity(collection),
         "page": page,

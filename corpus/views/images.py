@@ -42,7 +42,7 @@ def image_list(request: HttpRequest, name: str) -> HttpResponse:
     rows = collection.images.filter(face_count=0) if faceless else collection.images.all()
     total = collection.faceless_count if faceless else collection.image_count
     page, ids = ids_on_page(request, rows, total, IMAGES_PER_PAGE)
-    images = Image.objects.filter(pk__in=ids).order_by("pk").prefetch_related("places")
+    images = Image.objects.filter(pk__in=ids).order_by("pk").prefetch_related("occurrences")
     context = {"collection": collection, "page": page, "images": images, "faceless": faceless}
     return render(request, "corpus/images.html", context)
 

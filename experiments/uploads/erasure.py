@@ -100,4 +100,6 @@ def _remove(occurrences: QuerySet[ImageOccurrence]) -> None:
     """An image that someone else uploaded too stays, as theirs."""
     image_ids = list(occurrences.values_list("image", flat=True))
     occurrences.delete()
-    erase_images(Image.objects.filter(pk__in=image_ids, places=None).values_list("pk", flat=True))
+    erase_images(
+        Image.objects.filter(pk__in=image_ids, occurrences=None).values_list("pk", flat=True)
+    )

@@ -16,9 +16,9 @@ account.addEventListener("keydown", ({ key }) => {
   account.querySelector("summary").focus();
 });
 
-// A button with data-tick-all ticks every box in its form, or clears them if all are ticked.
+// A button with data-select-all checks every box in its form, or clears them if all are checked.
 document.addEventListener("click", ({ target }) => {
-  if (!target.matches("[data-tick-all]")) return;
+  if (!target.matches("[data-select-all]")) return;
   const boxes = [...target.form.querySelectorAll("[type=checkbox]")];
   const wanted = boxes.some((box) => !box.checked);
   for (const box of boxes) box.checked = wanted;

@@ -41,7 +41,7 @@ function add(kind, given) {
   const box = { face: null, gender: "", age_bin: null, removed: false, ...given, kind, name, row, group, ...parts };
   set(group, { tabindex: 0, role: "img" });
   row.querySelector("legend").textContent = name;
-  row.querySelector(".tick span").textContent = `It is not a ${kind}`;
+  row.querySelector(".checkbox span").textContent = `It is not a ${kind}`;
   const said = row.querySelector("[data-part=model]");
   if (kind === "person") row.querySelector("[data-part=labels]").remove();
   else if (box.face === null) said.textContent = "The detector missed it.";

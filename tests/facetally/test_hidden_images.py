@@ -97,7 +97,7 @@ class World:
         self.workers = [self._offered_everything(study) for study in self.studies]
         withdrawal.withdraw(Coder(self.faces).person)
         for fate in fates:
-            image = pictures.images.get(places__file=f"{fate}.jpg")
+            image = pictures.images.get(occurrences__file=f"{fate}.jpg")
             if fate.startswith("discarded"):
                 self.forms[fate] = {storage.get(image.faces.get().crop)}
                 bad_crops.set_discarded(pictures, [image.faces.get().pk], True, by="owner")
@@ -125,7 +125,7 @@ class World:
 
         send_to_coders.leave_out(trial, Upload.objects.filter(pk=uploads[early[0]].pk), True)
         exclusions.exclude(people[early[1]], by="owner", reason="careless")
-        report(sources.images.get(places__file=f"{early[2]}.jpg"))
+        report(sources.images.get(occurrences__file=f"{early[2]}.jpg"))
         labelling = send_to_coders.send_to_coders(trial)
         self.workers += [self._offered_everything(labelling), *people.values()]
         for fate in ("excluded", "shown again"):
@@ -134,7 +134,7 @@ class World:
         submissions.mark_returned(people["returned"], timed_out=False)
         for fate in ("copy withheld", "copy removed"):
             report(Image.objects.get(sha256=uploads[fate].sha256), remove="removed" in fate)
-        report(sources.images.get(places__file="original reported.jpg"))
+        report(sources.images.get(occurrences__file="original reported.jpg"))
         # A download from before they were hidden is added to a collection, with their originals.
         again = {f"{n}.jpg": storage.get(uploads[n].stored_name) for n in ("left out", "excluded")}
         again["original.jpg"] = given["copy removed"]

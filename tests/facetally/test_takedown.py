@@ -45,7 +45,7 @@ def own_files(settings, tmp_path, monkeypatch):
 
 @pytest.fixture
 def image(db, tmp_path):
-    return crop_here(add_files(tmp_path / "in", FILES)).images.get(places__category="a name")
+    return crop_here(add_files(tmp_path / "in", FILES)).images.get(occurrences__category="a name")
 
 
 def remove(client, image):
@@ -179,7 +179,7 @@ def test_an_uploads_original_goes_from_every_collection_for_good(researcher, tmp
 
     assert "removed from this project" in page
     assert ("was not recorded" in page) == (came == "unrecorded")
-    assert list(Image.objects.values_list("places__file", flat=True)) == ["other", "other"]
+    assert list(Image.objects.values_list("occurrences__file", flat=True)) == ["other", "other"]
     assert original not in [path.read_bytes() for path in stored()]
     assert_barred(tmp_path, original)
 
@@ -219,7 +219,7 @@ def test_a_removal_that_is_applied_again_finds_the_original(researcher, image, t
         if "old" in by:
             del record["sizes"]
         erasures.reapply([record])
-    assert list(Image.objects.values_list("places__file", flat=True)) == ["nurse/other.jpg"]
+    assert list(Image.objects.values_list("occurrences__file", flat=True)) == ["nurse/other.jpg"]
     assert_barred(tmp_path)
 
 

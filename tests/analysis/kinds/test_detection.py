@@ -41,7 +41,7 @@ def test_detection_rates_by_a_sets_own_attributes(models):
             "hat": str(n % 2),
         }
         image = add_image(faces=[FACE] * (n >= 10), attributes=known)
-    image.places.create(file="again.jpg", attributes=known)
+    image.occurrences.create(file="again.jpg", attributes=known)
     metadata.register_attributes(photos().pk, known)
     report = analysed("detection", photos())
     gender, age = report.to_dict()["attributes"]

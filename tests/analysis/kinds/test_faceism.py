@@ -170,11 +170,11 @@ def test_a_study_says_what_is_missing_and_takes_person_boxes(db, tmp_path):
     study = labelled_study(10, answers=None, name="faces")
     assert "needs the height of each person" in analysed("faceism", study).result.summary
 
-    faces = list(Face.objects.order_by("pk").values_list("pk", "image__places__file"))
+    faces = list(Face.objects.order_by("pk").values_list("pk", "image__occurrences__file"))
     Face.objects.filter(pk__in=[pk for pk, _ in faces[:4]]).update(h=40)
     for pk, _ in faces:
         category = "nurse" if pk % 4 < 2 else "pilot"
-        Face.objects.get(pk=pk).image.places.update(category=category)
+        Face.objects.get(pk=pk).image.occurrences.update(category=category)
     heights = {pk: 40 if n < 4 else 80 for n, (pk, _) in enumerate(faces)}
     people = [(file, 0, 0, 96, 400 if pk % 2 else 200) for pk, file in faces[:-1]]
     people += [(faces[0][1], 500, 0, 96, 100), (faces[1][1], 1, 1, 96, 300)]

@@ -91,7 +91,7 @@ def test_reviews_give_all_four_tags(models, tmp_path):
 
 def test_a_studys_coders_are_the_standard_and_a_face_counts_once(models):
     images = [add_image(gender) for gender in ["female"] * 3 + ["male"] * 2]
-    images[0].places.create(file="again.jpg", category="pilot")
+    images[0].occurrences.create(file="again.jpg", category="pilot")
     said = dict(
         zip((i.faces.get().pk for i in images), [WOMAN, WOMAN, MAN, MAN, NO_FACE], strict=True)
     )

@@ -253,7 +253,7 @@ def test_a_stored_simulated_survey_against_a_stored_labelling_study(command, tmp
     ranks = {"porter": -2, "clerk": -1, "baker": 0, "nurse": 1, "judge": 2}
     gaps = {"porter": 0, "clerk": 1, "baker": 3, "nurse": 3, "judge": 4}
     collection = labelling.make_collection(10, categories=list(ranks))
-    faces = dict(collection.faces.values_list("pk", "image__places__category"))
+    faces = dict(collection.faces.values_list("pk", "image__occurrences__category"))
     women = {category: face for face, category in faces.items()}
 
     def label(face):

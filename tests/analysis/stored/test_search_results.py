@@ -145,7 +145,7 @@ def test_search_conditions_become_factors_and_an_image_counts_in_each(images):
 def test_a_sets_own_gender_passes_for_neither_a_machines_nor_coders(images):
     metadata.register_attributes(photos().pk, ["set_gender"])
     for n, image in enumerate(images):
-        image.places.update(attributes={"set_gender": "female" if n < 5 else "male"})
+        image.occurrences.update(attributes={"set_gender": "female" if n < 5 else "male"})
     report = analysed("representation", measure(), {"gender": "set_gender"})
     assert (report.mark, report.to_dict()["female"]) == ("The set’s own labels", 5)
 

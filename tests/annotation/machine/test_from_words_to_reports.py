@@ -56,7 +56,7 @@ def test_from_a_list_of_queries_to_representation_and_faceism(
     crop_jobs.assign_detector(jobs := collections.find("jobs"))
     crop_here(jobs)
     command("machine", "persons", "jobs")
-    hers = set(Face.objects.filter(image__places__file__in=women).values_list("pk", flat=True))
+    hers = set(Face.objects.filter(image__occurrences__file__in=women).values_list("pk", flat=True))
     judged = [(0.9 if face.pk in hers else 0.1, 40.0) for face in jobs.faces.order_by("pk")]
     coder = SimpleNamespace(judge=lambda crops: judged)
     monkeypatch.setattr(labeller.LABELS, "load", lambda device: coder)

@@ -80,7 +80,9 @@ def test_a_column_of_ages_that_could_be_bins_is_not_taken_for_years(draft):
 
 
 def test_a_photograph_of_two_people_needs_its_face_named(draft):
-    second = Face.objects.get(collection__name="faces-known", image__places__file="nurse/0.jpg")
+    second = Face.objects.get(
+        collection__name="faces-known", image__occurrences__file="nurse/0.jpg"
+    )
     second.pk, second.number = None, 1
     second.save()
 

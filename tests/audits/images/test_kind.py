@@ -38,7 +38,7 @@ def label(audit, votes):
     """`votes(file)` gives the five coders' answers."""
     study = sample_sizes.get_image_set(audit).study
     lifecycle.open_study(study)
-    files = dict(Face.with_wholes.values_list("pk", "image__places__file"))
+    files = dict(Face.with_wholes.values_list("pk", "image__occurrences__file"))
     for at in range(5):
         Coder(study).work(lambda face, at=at: {"gender": votes(files[face])[at]})
 

@@ -171,7 +171,7 @@ def test_images_added_during_a_crop_are_cropped_too(db, tmp_path, detector, work
 
 def test_a_lost_copy_is_named_and_the_rest_go_on(db, tmp_path, detector, workers_here):
     collection = add_files(tmp_path, {"a.png": plain(1), "b.png": plain(2)})
-    default_storage.delete(collection.images.get(places__file="a.png").stored_name)
+    default_storage.delete(collection.images.get(occurrences__file="a.png").stored_name)
     with pytest.raises(UserError, match=r"1 image could not be cropped.*a\.png is missing"):
         crop_jobs.crop_collection(collection)
     assert collection.face_count == 1

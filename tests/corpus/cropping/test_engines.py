@@ -166,8 +166,8 @@ def test_a_bad_image_fails_alone(db, tmp_path, device, batches, error, reason):
     white = encoded(Image.new("RGB", (225, 275), "white"))
     bad = {"white.png": white, "lost.png": plain(1), "torn.png": plain(2)}
     collection = add_files(tmp_path, portraits(5) | bad)
-    default_storage.delete(collection.images.get(places__file="lost.png").stored_name)
-    storage.put(collection.images.get(places__file="torn.png").stored_name, plain(2)[:50])
+    default_storage.delete(collection.images.get(occurrences__file="lost.png").stored_name)
+    storage.put(collection.images.get(occurrences__file="torn.png").stored_name, plain(2)[:50])
 
     crop_batched(collection, device)
 

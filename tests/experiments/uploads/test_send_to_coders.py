@@ -46,7 +46,7 @@ def test_the_coders_consensus_stands_beside_what_the_participant_said(study, com
     assert {row["coded_status"] for row in rows(study, "trials")} == {"open"}
     before = study.design.progress(study).changes
 
-    first = Face.objects.get(image__places__file="p0001-01-image.jpg").pk
+    first = Face.objects.get(image__occurrences__file="p0001-01-image.jpg").pk
     for name, answer in [("a", WOMAN), ("b", WOMAN), ("c", MAN)]:
         Coder(labelling, name).work(lambda face, answer=answer: answer if face == first else MAN)
     trials = rows(study, "trials")
