@@ -6,7 +6,6 @@ its index, so that millions of labels cost little Python work each.
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from django.db.models import Aggregate, DateTimeField, QuerySet, TextField
 from annotation.models import Import, ImportedLabel, Item, Label, Pool
 from corpus.tables import Origin, stream_face_metadata
 from foundation.db.transactions import read_snapshot
-from foundation.tables.spec import Encoded
+from foundation.tables.spec import Encoded, Timestamps
 
 LABELS_PER_BATCH = 100_000
 LABELS_PER_LARGE_BATCH = 500_000
@@ -60,7 +59,7 @@ class Lines(Aggregate):
 
 def read_batches(
     study_id: int, names: Collection[str], facts: Mapping[str, str], *, is_large: bool
-) -> Iterator[dict[str, Encoded]]:
+) -> Iterator[dict[str, Any]]:
     """In order of face, time and id, from one snapshot. Only the columns in `names` are certain.
 
     `coder` holds people's ids and `answers` dictionaries. `facts` maps columns to the further
@@ -121,7 +120,7 @@ def _read_faces(
 
 def _read_labels(
     pool: Pool, items: QuerySet[Item], names: Collection[str], item_ids: np.ndarray
-) -> tuple[dict[str, Encoded], np.ndarray]:
+) -> tuple[dict[str, Any], np.ndarray]:
     """The labels' own columns, and each label's index among `item_ids`."""
     fields = [field for field in LABEL_FIELDS if field in names]
     # By way of their ids, SQLite reads the labels in the order in which they lie on the disk.
@@ -136,16 +135,16 @@ def _read_labels(
         for name in ("id", "item", "coder")
     )
     face_index = _index_in(item_ids, label_items)
-    times = _split(texts.pop("all_answered_at"))
-    microseconds = np.from_dlpack(times.cast(pa.timestamp("us")).cast(pa.int64()))
+    times = _split(texts.pop("all_answered_at")).cast(pa.timestamp("us"))
+    microseconds = np.from_dlpack(times.cast(pa.int64()))
     order = np.lexsort((ids, microseconds, face_index))
     coder_ids = np.unique(coders)
-    columns = {"coder": Encoded(coder_ids.tolist(), _index_in(coder_ids, coders)[order])}
+    columns: dict[str, Any] = {
+        "coder": Encoded(coder_ids.tolist(), _index_in(coder_ids, coders)[order]),
+        "answered_at": Timestamps(microseconds[order].view("datetime64[us]")),
+    }
     for name in fields:
         columns[name] = _encode(texts.pop(f"all_{name}"), LABEL_FIELDS[name], order)
-    if "answered_at" in names:
-        moments = [datetime.fromisoformat(time + "Z") for time in times.to_pylist()]
-        columns["answered_at"] = Encoded(moments, order)
     imported = []
     if "imported" in names and Import.objects.filter(pool=pool).exists():
         imported = list(ImportedLabel.objects.filter(pk__in=on_items).values_list("pk", flat=True))

@@ -24,7 +24,7 @@ from crowd.models import Study, pseudonym
 from crowd.studies.schema import ChoiceQuestion
 from crowd.tables import SIMULATED, demographic_columns, demographic_reader, describe_person
 from foundation.files import storage
-from foundation.tables.spec import Column, Encoded, Table, choice_type, table_spec
+from foundation.tables.spec import Cells, Column, Table, choice_type, table_spec
 from foundation.tables.statuses import FaceState, Status
 from foundation.vocabulary import TIE
 
@@ -93,7 +93,7 @@ def _labels(study: Study, *, for_analysis: bool) -> Table:
     facts = metadata_columns(collection, columns)
     sources = dict(zip(facts, metadata.column_names(collection), strict=False))
 
-    def read(names: Sequence[str]) -> Iterator[Mapping[str, Encoded]]:
+    def read(names: Sequence[str]) -> Iterator[Mapping[str, Cells]]:
         from annotation import label_query
 
         wording, read_demographics = _wording(scheme), demographic_reader(study)

@@ -64,7 +64,25 @@ class Encoded:
         return Encoded(list(map(function, self.values)), self.codes)
 
 
-Cells = Sequence[Any] | Encoded
+@dataclass(frozen=True)
+class Timestamps:
+    """A column of UTC times as a datetime64 array, which is formatted without a Python loop."""
+
+    array: "np.ndarray"
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __iter__(self) -> Iterator[datetime]:
+        return map(datetime.fromisoformat, self.isoformat("us"))
+
+    def isoformat(self, unit: Literal["ms", "us"]) -> list[str]:
+        import numpy as np
+
+        return np.datetime_as_string(self.array, unit, "UTC").tolist()
+
+
+Cells = Sequence[Any] | Encoded | Timestamps
 BatchReader = Callable[[Sequence[str]], Iterable[Mapping[str, Cells]]]
 """Given column names, yields batches of rows, each with at least those columns."""
 
@@ -208,6 +226,8 @@ def _to_array(cells: Cells, column: Column) -> "pa.Array":
 
     if isinstance(cells, Encoded):
         return _to_array(cells.values, column).take(cells.codes)
+    if isinstance(cells, Timestamps):
+        return pa.array(cells.array, _arrow_type(column))
     types = set(map(type, cells)) - {NoneType}
     if column.type == "string" and types - {str}:
         cells = [None if cell is None else str(cell) for cell in cells]

@@ -16,7 +16,7 @@ from foundation.errors import UserError
 from foundation.files.atomic import atomic_write
 from foundation.progress import Progress, no_progress
 from foundation.tables import typed_formats
-from foundation.tables.spec import ROWS_PER_BATCH, Cells, Encoded, Table
+from foundation.tables.spec import ROWS_PER_BATCH, Cells, Encoded, Table, Timestamps
 from foundation.tables.values import FORMULA_STARTS
 
 CONTENT_TYPES = {
@@ -89,6 +89,8 @@ def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     def format_column(cells: Cells) -> Iterable[str]:
         if isinstance(cells, Encoded):
             return Encoded(list(format_column(cells.values)), cells.codes)
+        if isinstance(cells, Timestamps):
+            return cells.isoformat("ms")
         types = set(map(type, cells))
         if types <= {int, float}:
             return map(repr, cells)

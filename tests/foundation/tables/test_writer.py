@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from foundation.errors import UserError
 from foundation.tables import typed_formats, writer
 from foundation.tables.reader import read_table
-from foundation.tables.spec import Column, Table, infer_columns
+from foundation.tables.spec import Column, Table, Timestamps, infer_columns
 from foundation.tables.statuses import Status
 
 MOMENT = datetime(2025, 3, 1, 12, 30, 5, 250000, UTC)
@@ -166,6 +167,20 @@ def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
 @given(st.datetimes(timezones=st.just(UTC)))
 def test_a_time_is_written_to_the_millisecond(moment):
     assert writer.format_time(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"
+
+
+@pytest.mark.parametrize("extension", [".csv", ".jsonl", ".parquet"])
+def test_an_array_of_times_is_written_as_its_datetimes_are(extension):
+    moments = [MOMENT.replace(microsecond=number) for number in (0, 999, 250_000, 999_999)]
+    times = Timestamps(np.array([moment.replace(tzinfo=None) for moment in moments], "M8[us]"))
+    columns = {"at": Column("", "datetime")}
+    tables = (
+        Table.from_batches(columns, lambda names: [{"at": times}]),
+        Table(columns, zip(moments)),
+    )
+    from_array, from_objects = (b"".join(writer.stream(table, extension)) for table in tables)
+    assert from_array == from_objects
+    assert list(times) == moments
 
 
 @pytest.mark.parametrize("start", "=+-@")
