@@ -19,7 +19,7 @@ from corpus.tables import Origin, stream_face_metadata
 from foundation.db.transactions import read_snapshot
 from foundation.tables.spec import Encoded, Timestamps
 
-LABELS_PER_BATCH = 100_000
+LABELS_PER_BATCH = 50_000
 LABELS_PER_LARGE_BATCH = 500_000
 """Each batch reads most pages of the labels' table, so fewer batches are quicker."""
 ROWS_PER_FETCH = 500
