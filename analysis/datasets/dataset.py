@@ -141,8 +141,8 @@ class Dataset:
         """From 0, equal where the labels are equal."""
         if is_object_dtype(self._dtype(column)):
             return self.factorize(column)[0]
-        codes = pd.factorize(self.frame[column])[0]
-        return pd.factorize(np.where(self.is_blank(column), -1, codes))[0]
+        codes, blank = pd.factorize(self.frame[column])[0], self.is_blank(column)
+        return pd.factorize(np.where(blank, -1, codes))[0] if blank.any() else codes
 
     def ids(self, column: str) -> np.ndarray:
         """`codes`, rejecting any cell that would merge several faces or people into one."""
