@@ -48,7 +48,7 @@ def _listed(member: bytes, entry: bytes, times: int) -> bytes:
 
 
 def _lying_zip(path: Path) -> None:
-    member, entry = _zip_of(300 * MILLION, zipfile.ZIP_BZIP2)
+    member, entry = _zip_of(300 * MILLION, zipfile.ZIP_DEFLATED)
     path.write_bytes(_listed(member, entry[:24] + struct.pack("<L", 1000) + entry[28:], 1))
 
 

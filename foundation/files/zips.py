@@ -17,25 +17,27 @@ Members = Iterable[tuple[str, bytes]]
 
 MAX_MEMBERS = 2_000_000
 MAX_INDEX_BYTES = 400_000_000
+INDEX_ENTRY = b"PK\x01\x02"
 EXPANSION = 100
 """Pictures hardly compress. Below `ANY_EXPANSION_BYTES` it does not matter how well they do."""
 ANY_EXPANSION_BYTES = 1_000_000_000
 
 
 class _BoundedReader(io.BufferedReader):
-    """Opening a zip reads its whole index at once, so that read is where its size is checked."""
+    """Opening a zip reads its whole index at once, so it is checked here, before it is parsed."""
 
     def read(self, size: int | None = -1) -> bytes:
         if (size or 0) > MAX_INDEX_BYTES:
             raise _too_many_error(Path(self.name))
-        return super().read(size)
+        content = super().read(size)
+        if content.startswith(INDEX_ENTRY) and content.count(INDEX_ENTRY) > MAX_MEMBERS:
+            raise _too_many_error(Path(self.name))
+        return content
 
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
     with _BoundedReader(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
-        if len(archive.infolist()) > MAX_MEMBERS:
-            raise _too_many_error(path)
         yield archive
 
 

@@ -100,6 +100,12 @@ def test_a_zip_with_too_large_an_index_is_refused_before_it_is_read(tmp_path, mo
     assert peak_of_refusal("files, the limit", lambda: contents_of(path)) < 200_000
 
 
+def test_a_zip_of_too_many_files_is_refused_before_its_index_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(zips, "MAX_MEMBERS", 19_999)
+    path = packed(tmp_path / "a.zip", [b""] * 20_000)
+    assert peak_of_refusal("files, the limit", lambda: contents_of(path)) < path.stat().st_size
+
+
 @pytest.mark.parametrize("compression", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_compression_that_cannot_be_bounded_is_refused(tmp_path, compression):
     with pytest.raises(imaging.BadImageError, match="unpack the zip and add the folder"):
