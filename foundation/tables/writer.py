@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -74,11 +75,41 @@ def format_time(moment: datetime) -> str:
 _format_day = lru_cache(maxsize=1024)(date.isoformat)
 
 
-def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
-    """Most columns repeat a few values, so the csv module is given each distinct value only once.
+def _format_column(
+    cells: Cells, format_cell: Callable[[Any], str], quote_time: Callable[[str], str]
+) -> Iterable[str]:
+    """Most columns repeat a few values, so each distinct value is formatted only once.
 
-    Giving it whole rows takes three times as long.
+    Giving the csv or json module whole rows takes up to three times as long.
     """
+    if isinstance(cells, Encoded):
+        return Encoded(list(_format_column(cells.values, format_cell, quote_time)), cells.codes)
+    if isinstance(cells, Timestamps):
+        return map(quote_time, cells.isoformat("ms"))
+    types = set(map(type, cells))
+    if types <= {int, float} and math.isfinite(sum(cells)):
+        return map(repr, cells)
+    if types == {datetime}:
+        return map(quote_time, map(format_time, cells))
+    if types - {NoneType} in ({str}, {int}, {bool}, set()):  # Not mixed, since 1 == True.
+        return map({cell: format_cell(cell) for cell in set(cells)}.__getitem__, cells)
+    return map(format_cell, cells)
+
+
+def _stream_lines(
+    table: Table,
+    format_cell: Callable[[Any], str],
+    quote_time: Callable[[str], str],
+    join_cells: Callable[[tuple[str, ...]], str],
+    line_end: str,
+) -> Iterator[bytes]:
+    for batch in table.batches():
+        columns = [_format_column(cells, format_cell, quote_time) for cells in batch]
+        for lines in batched(map(join_cells, zip(*columns, strict=True)), ROWS_PER_BATCH):
+            yield (line_end.join(lines) + line_end).encode()
+
+
+def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     write_row = csv.writer(SimpleNamespace(write=str), delimiter=delimiter).writerow
     # The csv module writes a lone empty cell as "", since readers skip an empty line.
     padding = [] if len(table.columns) == 1 else [None]
@@ -86,25 +117,8 @@ def _stream_delimited(delimiter: str, table: Table) -> Iterator[bytes]:
     def format_cell(value: Any) -> str:
         return write_row([_to_text(value), *padding])[: -len(padding) - len(LINE_END)]
 
-    def format_column(cells: Cells) -> Iterable[str]:
-        if isinstance(cells, Encoded):
-            return Encoded(list(format_column(cells.values)), cells.codes)
-        if isinstance(cells, Timestamps):
-            return cells.isoformat("ms")
-        types = set(map(type, cells))
-        if types <= {int, float}:
-            return map(repr, cells)
-        if types == {datetime}:
-            return map(format_time, cells)
-        if types - {NoneType} in ({str}, {int}, {bool}, set()):  # Not mixed, since 1 == True.
-            return map({cell: format_cell(cell) for cell in set(cells)}.__getitem__, cells)
-        return map(format_cell, cells)
-
     yield write_row(map(_to_text, table.columns)).encode()
-    for batch in table.batches():
-        lines = map(delimiter.join, zip(*map(format_column, batch), strict=True))
-        for chunk in batched(lines, ROWS_PER_BATCH):
-            yield (LINE_END.join(chunk) + LINE_END).encode()
+    yield from _stream_lines(table, format_cell, str, delimiter.join, LINE_END)
 
 
 def _to_text(value: Any) -> Any:
@@ -119,8 +133,9 @@ def _to_text(value: Any) -> Any:
 
 def _stream_json_lines(table: Table) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, default=format_time).encode
-    for records in batched(table.records(), ROWS_PER_BATCH):
-        yield ("\n".join(map(encode, records)) + "\n").encode()
+    members = (encode(name).replace("%", "%%") + ": %s" for name in table.columns)
+    template = "{" + ", ".join(members) + "}"
+    return _stream_lines(table, encode, encode, template.__mod__, "\n")
 
 
 TEXT_FORMATS: dict[str, Callable[[Table], Iterator[bytes]]] = {

@@ -164,6 +164,16 @@ def test_delimited_text_is_what_the_csv_module_writes(data, delimiter):
 
 
 @settings(derandomize=True, database=None, deadline=None)
+@given(st.data(), st.lists(st.text('a%s{}"é', max_size=3), min_size=1, max_size=3, unique=True))
+def test_json_lines_are_what_the_json_module_writes(data, names):
+    kinds = st.lists(st.sampled_from(CELLS), min_size=1, max_size=2).map(st.one_of)
+    rows = data.draw(st.lists(st.tuples(*(data.draw(kinds) for _ in names)), max_size=4))
+    lines = (json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in rows)
+    written = b"".join(writer.stream(table_of(names, rows), ".jsonl")).decode()
+    assert written == "".join(f"{line}\n" for line in lines)
+
+
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.datetimes(timezones=st.just(UTC)))
 def test_a_time_is_written_to_the_millisecond(moment):
     assert writer.format_time(moment) == moment.isoformat("T", "milliseconds")[:-6] + "Z"
