@@ -9,6 +9,14 @@ returned or reinstated.
 Argument: `person`.
 """
 
+verifying = Signal()
+"""A link names a submission that the study has not seen. A receiver rejects it with UserError, or
+returns True if the recruiting site confirmed it.
+
+It is sent outside any transaction, so a receiver may call that site. Arguments: `study`; `arrival`,
+a `crowd.recruiters.base.Arrival`.
+"""
+
 created = Signal()
 """A person's record was made on their arrival. Argument: `person`."""
 

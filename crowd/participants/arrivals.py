@@ -13,7 +13,6 @@ from crowd import recruiters, signals
 from crowd.models import Person, Study
 from crowd.participants import browsers, completion, flow, visits
 from crowd.recruiters.base import Arrival
-from crowd.recruiters.prolific import verification
 from foundation.accounts.researchers import hash_token
 from foundation.errors import UserError
 from foundation.web import rate_limits
@@ -87,7 +86,7 @@ class _ArrivalRequest:
         submission = self.arrival.submission_id
         if self.request.method == "HEAD":
             return None
-        verified = verification.verify(self.study, self.arrival)
+        verified = self._verify()
         is_known = person.has_come_with(submission) or self._has_been_here(person)
         if person.number and not (verified or is_known or person.returned):
             raise flow.AlreadyParticipatedError("Someone has already begun under this id.")
@@ -127,10 +126,14 @@ class _ArrivalRequest:
         rate_limits.count_arrival(self.request)
         typed, submission, _ = self.arrival
         if submission:
-            verification.verify(self.study, self.arrival)
+            self._verify()
         return flow.arrive(
             self.study, recruiter_id=typed, submission_id=submission, simulated=self.simulated
         )
+
+    def _verify(self) -> bool:
+        replies = signals.verifying.send(Study, study=self.study, arrival=self.arrival)
+        return any(confirmed is True for _, confirmed in replies)
 
 
 def _start_visit(person: Person) -> Admission:

@@ -7,7 +7,6 @@ from crowd.models import Person, Study
 from crowd.participants import completion, duplicates, exclusions
 from crowd.participants.ids import both_keys, id_key
 from crowd.recruiters.base import Outcome
-from crowd.recruiters.prolific.models import ProlificProfile
 from crowd.studies.lifecycle import log_event
 from foundation.accounts import researchers
 from foundation.db import secure_delete
@@ -93,7 +92,6 @@ def _blank_record(person: Person, outcome: Outcome) -> None:
     person.check_answers.all().delete()
     person.exclusion_events.all().delete()
     person.browsers.all().delete()
-    ProlificProfile.objects.filter(person=person).delete()  # Submissions stay, so they are paid.
     own, links = both_keys(person.recruiter_id)[0], study.personal_links.all()
     links.filter(pk__in=[link.pk for link in links if id_key(link.name) == own]).delete()
     # Replace the whole row, so that a field added later is erased too.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crowd import signals
-from crowd.models import Study
+from crowd.models import Person, Study
 from crowd.participants.ids import id_key
 from crowd.recruiters.prolific.models import ProlificProfile
 from crowd.studies.lifecycle import log_event
@@ -193,3 +193,8 @@ def _describe_column(name: str, holds_times: bool) -> Column:
         return Column(plain, sensitive="demographic", editors_only=True)
     description = descriptions.get(name, plain)
     return Column(description, "integer" if name in WHOLE_NUMBERS else "string", "demographic")
+
+
+def erase_profile(person: Person, **signal: Any) -> None:
+    """Their submissions stay, so that they are still paid."""
+    ProlificProfile.objects.filter(person=person).delete()

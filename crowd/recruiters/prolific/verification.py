@@ -21,11 +21,8 @@ logger = logging.getLogger(__name__)
 skip_until = 0.0
 
 
-def verify(study: Study, arrival: Arrival) -> bool:
-    """Whether Prolific confirmed it. False lets the arrival in unchecked.
-
-    It may wait for Prolific, so call it outside any transaction.
-    """
+def verify(study: Study, arrival: Arrival, **signal: Any) -> bool:
+    """Whether Prolific confirmed it. False lets the arrival in unchecked."""
     global skip_until
     published = study.recruitments.exclude(status=Recruitment.DRAFT)
     if not client.has_token() or time.monotonic() < skip_until:

@@ -8,9 +8,9 @@ import pytest
 from django.test import Client
 
 from annotation.models import Label
+from crowd import signals
 from crowd.models import Browser
 from crowd.participants import browsers, personal_links, submissions, withdrawal
-from crowd.recruiters.prolific import verification
 from tests.support.experiments import Volunteer, make_experiment, picture
 from tests.support.labelling import MAN, NO_CHECK, WOMAN, make_study, rows_of
 from tests.support.visitors import CONTACT, PROLIFIC, Visitor, from_prolific
@@ -137,7 +137,7 @@ def test_a_new_submission_shows_its_own_code_and_the_address_once_it_is_confirme
     again = Visitor(study, top_up)
     assert again.code == code and again.path != first.path
 
-    monkeypatch.setattr(verification, "verify", lambda study, arrival: True)
+    monkeypatch.setattr(signals.verifying, "send", lambda *sender, **signal: [(None, True)])
     assert Visitor(study, top_up).path == first.path
 
 

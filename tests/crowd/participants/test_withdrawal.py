@@ -6,10 +6,9 @@ import pytest
 from django.apps import apps
 from django.core.serializers import serialize
 
-from crowd import recruiters
+from crowd import recruiters, signals
 from crowd.participants import personal_links, submissions, withdrawal
 from crowd.payments import pay_policy
-from crowd.recruiters.prolific import verification
 from crowd.studies import documents
 from crowd.studies.designs import NextPage
 from foundation.errors import UserError
@@ -31,7 +30,7 @@ def whole_database():
 
 @pytest.fixture
 def paid(monkeypatch):
-    monkeypatch.setattr(verification, "verify", lambda study, arrival: False)
+    monkeypatch.setattr(signals.verifying, "receivers", [])
     return make_study(2, labelling=ONE_EACH, attention=NO_CHECK, **PROLIFIC)
 
 

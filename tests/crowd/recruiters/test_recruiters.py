@@ -2,10 +2,9 @@
 
 import pytest
 
-from crowd import recruiters
+from crowd import recruiters, signals
 from crowd.models import Person
 from crowd.participants import exclusions, submissions
-from crowd.recruiters.prolific import verification
 from crowd.studies import documents, launch_checks, lifecycle
 from foundation.errors import UserError
 from tests.support.labelling import NO_CHECK, Coder, labelled_study, make_study
@@ -19,7 +18,7 @@ SONA = "https://school.example.org/webstudy_credit.aspx?experiment_id=12&credit_
 
 @pytest.fixture(autouse=True)
 def nobody_verifies(monkeypatch):
-    monkeypatch.setattr(verification, "verify", lambda study, arrival: False)
+    monkeypatch.setattr(signals.verifying, "receivers", [])
 
 
 def recruiting(recruiter, *, draft=False, **settings):
@@ -99,9 +98,9 @@ def test_someone_excluded_in_the_middle_of_their_work_can_still_claim_their_pay(
     assert (visitor.open(), visitor.code) == ("ended", recruiters.get_codes(study).finished)
 
 
-def test_a_returning_id_resumes_and_is_verified_only_once(monkeypatch):
+def test_a_returning_id_resumes_and_is_verified_only_once():
     study, seen = make_study(**PROLIFIC), []
-    monkeypatch.setattr(verification, "verify", lambda study, arrival: seen.append(arrival))
+    signals.verifying.connect(lambda arrival, **signal: seen.append(arrival), weak=False)
     first = Visitor(study, from_prolific())
     first.start()
 
@@ -111,11 +110,11 @@ def test_a_returning_id_resumes_and_is_verified_only_once(monkeypatch):
     assert seen == [("pid1", "of-pid1", "study1")]
 
 
-def test_an_arrival_that_the_recruiter_does_not_know_is_refused(monkeypatch):
-    def refuse(study, arrival):
+def test_an_arrival_that_the_recruiter_does_not_know_is_refused():
+    def refuse(**signal):
         raise UserError("No such submission.")
 
-    monkeypatch.setattr(verification, "verify", refuse)
+    signals.verifying.connect(refuse)
     visitor = Visitor(make_study(**PROLIFIC), from_prolific())
     assert "No such submission." in visitor.text and not Person.objects.exists()
 
