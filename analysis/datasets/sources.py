@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -25,6 +26,14 @@ UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?|__index_level_\d+__")
 """What pandas calls a column that had no name in its file."""
 
 
+@dataclass(frozen=True)
+class InputTable:
+    frame: pd.DataFrame
+    """Indexed by the row numbers that messages give."""
+    notes: list[str] = field(default_factory=list)
+    has_semicolons: bool = False
+
+
 def input_name(source: TableInput) -> str:
     return source.name if isinstance(source, Path) else "data frame"
 
@@ -42,20 +51,18 @@ def read_inputs(
         return Dataset("", pd.DataFrame(), roles, chosen)
     expected = [*chosen.values(), *(name for role in roles.values() for name in role.usual_names)]
     names = _distinct_names(inputs)
+    tables = {name: _read(source, expected) for name, source in zip(names, inputs, strict=True)}
     spellings: dict[str, str] = {}
-    frames, notes, semicolon_files = {}, list[str](), set[str]()
-    for name, source in zip(names, inputs, strict=True):
-        frame, remarks, has_semicolons = _read(source, expected)
-        keys = list(map(column_key, frame.columns))
+    frames = {}
+    for name, table in tables.items():
+        keys = list(map(column_key, table.frame.columns))
         if spellings and not mixed and set(keys) != spellings.keys():
             raise UserError(f"{name} does not have the same columns as {names[0]}.")
-        columns = list(map(spellings.setdefault, keys, frame.columns))
-        frames[name] = frame.set_axis(columns, axis="columns")
-        notes += remarks
-        if has_semicolons:
-            semicolon_files.add(name)
+        columns = list(map(spellings.setdefault, keys, table.frame.columns))
+        frames[name] = table.frame.set_axis(columns, axis="columns")
     data = Dataset(", ".join(names), pd.concat(frames), roles, chosen)
-    data.notes, data.semicolon_files = notes, semicolon_files
+    data.notes = [note for table in tables.values() for note in table.notes]
+    data.semicolon_files = {name for name, table in tables.items() if table.has_semicolons}
     data.columns_by_file = {name: list(frame.columns) for name, frame in frames.items()}
     data.is_pilot, data.is_simulated = has_flag(data, "pilot"), has_flag(data, "simulated")
     data.is_machine = has_flag(data, "machine")
@@ -122,16 +129,15 @@ def _distinct_names(inputs: Sequence[TableInput]) -> list[str]:
     ]
 
 
-def _read(source: TableInput, expected: Collection[str]) -> tuple[pd.DataFrame, list[str], bool]:
-    """The cells by the row numbers that messages give, the notes, and whether it has semicolons."""
+def _read(source: TableInput, expected: Collection[str]) -> InputTable:
     if isinstance(source, pd.DataFrame):
-        return _clean_frame(source, input_name(source)), [], False
+        return InputTable(_clean_frame(source, input_name(source)))
     sheet = reader.read_typed(source, expected)
     if isinstance(sheet, pd.DataFrame):
-        return _clean_frame(sheet.set_axis(range(1, len(sheet) + 1)), source.name), [], False
+        return InputTable(_clean_frame(sheet.set_axis(range(1, len(sheet) + 1)), source.name))
     numbers, rows = [number for number, _ in sheet.rows], [cells for _, cells in sheet.rows]
     frame = pd.DataFrame(rows, numbers, sheet.columns, dtype=object)
-    return frame, sheet.remarks(), sheet.semicolons
+    return InputTable(frame, sheet.remarks(), sheet.semicolons)
 
 
 def _clean_frame(given: pd.DataFrame, name: str) -> pd.DataFrame:

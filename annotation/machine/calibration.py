@@ -1,7 +1,7 @@
 """A machine coder gives ages only once they are calibrated on people's labels."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -22,8 +22,10 @@ from foundation.wording import count
 
 GROUPS = {"female": "Perceived women", "male": "Perceived men"}
 
-HumanLabels = dict[int, tuple[str, float]]
-"""Each face's gender and age bin, as people saw them."""
+
+class HumanLabel(NamedTuple):
+    gender: str
+    age_bin: float
 
 
 def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str, Any]:
@@ -39,8 +41,8 @@ def calibrate(coder: MachineCoder, study: Study | None, *, by: str) -> dict[str,
     rows = [row for row in labels.values_list(*fields).iterator() if row[0] in judged]
     years, images = np.array([row[1] for row in rows]), np.array([row[3] for row in rows])
     female = np.array([row[2] == "female" for row in rows], dtype=bool)
-    people = np.array([judged[row[0]][1] for row in rows])
-    seen_as = np.array([judged[row[0]][0] for row in rows])
+    people = np.array([judged[row[0]].age_bin for row in rows])
+    seen_as = np.array([judged[row[0]].gender for row in rows])
 
     by_line, by_mean = ages.cross_validate(years, female, people, images, len(bins))
     errors, guessing = by_line - people, by_mean - people
@@ -118,21 +120,21 @@ def _bins(coder: MachineCoder, study: Study | None) -> list[str]:
     return labels_of(question)
 
 
-def _labels_of_study(study: Study) -> HumanLabels:
+def _labels_of_study(study: Study) -> dict[int, HumanLabel]:
     labels, any_simulated = {}, False
     for row in tables.consensus(study).records():
         if row["status"] == FaceState.RESOLVED:
             any_simulated |= row["simulated"]
             if not row["simulated"]:
-                labels[row["face"]] = row.get(GENDER, ""), row[AGE]
+                labels[row["face"]] = HumanLabel(row.get(GENDER, ""), row[AGE])
     if any_simulated and not labels:
         raise UserError(f"The labels of '{study.name}' are simulated. Calibrating needs people's.")
     return labels
 
 
-def _labels_of_reviewers(coder: MachineCoder) -> HumanLabels:
+def _labels_of_reviewers(coder: MachineCoder) -> dict[int, HumanLabel]:
     return {
-        face.face: (face.gender, face.age_bin)
+        face.face: HumanLabel(face.gender, face.age_bin)
         for scene in scenes.stream_scenes(coder.collection, None, only_reviewed=True)
         if scene.visible and (reviewed := scene.reviewed)
         for face in reviewed.faces

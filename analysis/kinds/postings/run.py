@@ -191,6 +191,7 @@ def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) 
             table = rows[[pair[index] for pair in sizes.values()]].set_axis(list(sizes), axis=1)
             cosines[name, gender] = table
             if len(sizes) > 1:
+                # The population's standard deviation, as in the paper's Table 3.
                 sds = table.to_numpy().std(axis=1, ddof=0)
                 numbers = {"mean": sds.mean(), "minimum": sds.min(), "maximum": sds.max()}
                 records.append({"architecture": name, "gender": gender, **numbers})
