@@ -46,6 +46,12 @@ class Dataset:
     """The genders that a study's coders could choose."""
     age_bins: list[str] = field(default_factory=list)
     """The words that a study's coders saw for its age bins."""
+    wave: str = ""
+    """The column that tells apart several labellings of the same faces, if there were several."""
+    inputs_column: str = ""
+    """With several inputs, the column that names each row's."""
+    is_relabelled: bool = False
+    """Whether the inputs are labellings of the same faces, as two studies of a collection are."""
     related: dict[str, "Dataset"] = field(default_factory=dict)
     """Other tables of the same study or audit, by name."""
     facts: dict[str, Any] = field(default_factory=dict)

@@ -132,9 +132,10 @@ def _distinct_names(inputs: Sequence[TableInput]) -> list[str]:
 def _read(source: TableInput, expected: Collection[str]) -> InputTable:
     if isinstance(source, pd.DataFrame):
         return InputTable(_clean_frame(source, input_name(source)))
-    sheet = reader.read_typed(source, expected)
-    if isinstance(sheet, pd.DataFrame):
-        return InputTable(_clean_frame(sheet.set_axis(range(1, len(sheet) + 1)), source.name))
+    loaded = reader.load_typed(source, expected)
+    if isinstance(loaded, pd.DataFrame):
+        return InputTable(_clean_frame(loaded.set_axis(range(1, len(loaded) + 1)), source.name))
+    sheet = reader.to_sheet(loaded, source.name, expected)
     numbers, rows = [number for number, _ in sheet.rows], [cells for _, cells in sheet.rows]
     frame = pd.DataFrame(rows, numbers, sheet.columns, dtype=object)
     return InputTable(frame, sheet.remarks(), sheet.semicolons)

@@ -10,7 +10,7 @@ import string
 import unicodedata
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -46,6 +46,8 @@ class BaseTable(Generic[Rows]):
     rows: Rows
     notes: list[int]
     """The rows that were taken for units, notes or totals."""
+    repeated: dict[str, str] = field(default_factory=dict, kw_only=True)
+    """By `column_key`, the error to raise if a name that several columns have is used."""
 
     def column(self, names: Iterable[str]) -> int | None:
         """The index of the first of these columns that the table has."""
@@ -78,6 +80,10 @@ class RawRows(NamedTuple):
     rows: list[Row]
     header_first: bool = False
     semicolons: bool = False
+    sheet: str = ""
+    """In a workbook, the title of the sheet that was read."""
+    other_sheets: Sequence[str] = ()
+    """Those that hold something and were not read."""
 
 
 def column_key(name: str) -> str:
@@ -109,18 +115,26 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
     return load(path, expected).rows
 
 
-def read_typed(path: Path, expected: Collection[str] = ()) -> "Sheet | pd.DataFrame":
-    """A data frame if the format has typed columns, as Parquet and Stata do."""
+def load_typed(
+    path: Path, expected: Collection[str], *, sheet: str | None = None
+) -> "RawRows | pd.DataFrame":
+    """`load`, or a data frame if the format has typed columns, as Parquet and Stata do."""
     content = _read_content(path)
     if (frame := records.read_frame(content, path.name)) is not None:
         return frame
-    loaded = _split(content, path.name, expected)
-    del content
-    return to_sheet(loaded, path.name, expected)
+    return _split(content, path.name, expected)
 
 
-def load(path: Path, expected: Collection[str], prose: bool = False) -> RawRows:
+def load(
+    path: Path, expected: Collection[str], prose: bool = False, *, sheet: str | None = None
+) -> RawRows:
+    """`sheet` is the user's choice in a workbook. It is None if the caller has no such option."""
     return _split(_read_content(path), path.name, expected, prose)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Empty unless it is a workbook."""
+    return []
 
 
 def _read_content(path: Path) -> bytes:

@@ -1,5 +1,6 @@
 """What the text in a table's cell means. A parser raises ValueError with the cause."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
@@ -43,6 +44,8 @@ def to_text(value: Any) -> str:
     """A typed cell as a CSV file would hold it."""
     if isinstance(value, str):
         return value
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     if value is None or value != value:
         return ""
     if isinstance(value, bool):
