@@ -76,11 +76,12 @@ def keep_counted(
     *,
     replaced: bool = False,
     per_occurrence: bool = False,
+    per_wave: bool = False,
 ) -> None:
     """Drop the rows that no result should use, and count them by reason.
 
     `replaced` keeps the answers that the rules replaced. `per_occurrence` keeps a coder's label
-    of a face once for each occurrence of the face.
+    of a face once for each occurrence of the face and each wave, and `per_wave` once for each wave.
     """
     keep_only(data, options.only)
     count_non_binary(data, unit_columns(data, options))
@@ -91,7 +92,9 @@ def keep_counted(
     faces, coders = unit_ids(data, options), coder_ids(data)
     if faces is not None and coders is not None:
         repeats = coding.is_repeated_later(faces * (coders.max(initial=0) + 1) + coders)
-        if per_occurrence and repeats.any() and (columns := data.columns_of(OCCURRENCE_ROLES)):
+        columns = data.columns_of(OCCURRENCE_ROLES) if per_occurrence else []
+        columns += [data.wave] if data.wave and (per_occurrence or per_wave) else []
+        if columns and repeats.any():
             answers = coding.combine(faces, coders, *occurrence_codes(data, columns))
             repeats = coding.is_repeated_later(answers)
         data.drop(repeats, ANSWERED_AGAIN)
