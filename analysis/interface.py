@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
+from pydantic import Field
 from pydantic_core import core_schema
 
 from foundation.errors import UserError
@@ -77,14 +78,27 @@ StudyOrFile = Annotated[Source, STUDY_OR_FILE]
 """A further table for which the form also offers the project's studies."""
 
 
+class InputOptions(Options):
+    """What every kind's options include."""
+
+    heading = "How to read the table"
+
+    sheet: list[str] = Field(
+        default=[], description="A workbook's sheets to read. Each is an input of its own."
+    )
+
+
 @dataclass(frozen=True)
 class Kind:
     title: str
     purpose: str
     """One sentence, for lists and for `--help`."""
     roles: Mapping[str, Role]
-    options: type[Options] = Options
+    options: type[Options] = InputOptions
     """Every field needs a default."""
+    reads: Literal["table", "labels", "ratings"] = "table"
+    """Labels may have any shape, and come from several studies. Ratings are labels whose coders
+    are compared."""
     studies: Mapping[str, str] = field(default_factory=dict)
     """The study designs that it can analyse, each with the table that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)
@@ -98,12 +112,16 @@ class Kind:
     pack_tables: Mapping[str, str] = field(default_factory=dict)
     """Options that take another of a study's tables when it is analysed from its exports."""
     mixed_files: bool = False
-    """Whether its inputs may have different columns."""
+    """Whether its inputs may have different columns, as those of labels always may."""
     order: int = 100
     name: str = ""
     """Set from the name of its package."""
 
     @property
     def code(self) -> ModuleType:
-        """Has `run(dataset, options)`, and may have `read_inputs(inputs, columns)`."""
+        """Has `run(dataset, options)`.
+
+        It may have `find_references(tables, columns)`, for inputs that are not the user's own data,
+        and `combine_inputs(datasets, options)`, for inputs of different sorts.
+        """
         return import_module(f"analysis.kinds.{self.name.replace('-', '_')}.run")

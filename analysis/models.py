@@ -49,6 +49,7 @@ class Run(models.Model):
     order = fields.JSONField(help_text="The request's files, columns and options.")
     key = fields.TextField(help_text="SHA-256 of the kind, study and request.")
     studies_read = models.ManyToManyField(Study, related_name="runs_reading")
+    collections_read = models.ManyToManyField(Collection, related_name="runs_reading")
     uploads_read = models.ManyToManyField(Upload, related_name="runs_reading")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -77,9 +78,10 @@ class Run(models.Model):
     def subject_name(self) -> str:
         """For the audit log."""
         subject = self.study or self.audit or self.collection
-        return subject.name if subject else "files"
+        others = (name for reference in self.order.get("more", []) for name in reference.values())
+        return subject.name if subject else next(others, "files")
 
     @cached_property
     def outcome(self) -> dict[str, Any]:
-        """`report`, `numbers` and `files`, or else `error`; `offered` and `found` columns."""
+        """`report`, `numbers` and `files`, or else `error`; `offered` columns; the `inputs`."""
         return json.loads(self.outcome_json)

@@ -77,7 +77,7 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """Every number, unrounded: what `facetally analyze --json` prints."""
         head = {"kind": self.kind.name, "source": self.data.source, **self._marks}
-        head["summary"] = self.result.summary
+        head |= {"read_as": self.data.read_as.to_dict(), "summary": self.result.summary}
         tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": self._notes}
         if self.data.non_binary_faces:
             tail["non_binary_faces"] = self.data.non_binary_faces
@@ -90,6 +90,7 @@ class Report:
 
     def to_text(self, render: Callable[[str], str] = for_command) -> str:
         paragraphs = [
+            "\n".join(self.data.read_as.lines()),
             self.mark and f"{self.mark}.",
             self.result.summary,
             *(_text_table(table, render) for table in self.result.shown),
@@ -106,6 +107,8 @@ class Report:
                 "mark": self.mark,
                 "simulated": self.data.is_simulated,
                 "machine": self.data.is_machine,
+                "read_as": self.data.read_as.lines(),
+                "together": self.data.read_as.together,
                 "summary": self.result.summary,
                 "shown": self.result.shown,
                 "figures": {name: spec.description for name, spec in self.result.figures.items()},
@@ -163,6 +166,7 @@ class Report:
 
         parts = [
             _tag("h3", self.kind.title),
+            _tag("p", " ".join(self.data.read_as.lines())),
             _tag("p", self.mark and f"{self.mark}.", ' style="color: #c0392b"'),
             _tag("p", self.result.summary, ' style="font-weight: bold"'),
         ]

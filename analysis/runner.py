@@ -3,9 +3,9 @@
 Only a stored study, audit or collection needs Django, so `analysis.stored` is imported on demand.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from analysis.interface import Kind
 from analysis.reports import Report
@@ -20,50 +20,73 @@ if TYPE_CHECKING:
     from analysis.datasets.dataset import Dataset
     from analysis.stored.loaders import Subject
 
-Inputs: TypeAlias = "Subject | list[Path | DataFrame]"
+Input: TypeAlias = "Subject | Path | DataFrame"
 Columns = Mapping[str, str]
-"""The column that the user chose for each role."""
+"""The column that the user chose for each role. `file.csv:coder` is for that input alone."""
 
 
 def analyze(
     kind: Kind,
-    inputs: Inputs,
+    inputs: Sequence[Input],
     options: Options | None = None,
     columns: Columns | None = None,
     progress: Progress = no_progress,
 ) -> Report:
     options, columns = options or kind.options(), columns or {}
-    return run(kind, read(kind, inputs, options, columns, progress), options, columns, progress)
+    parts = read(kind, inputs, options, columns, progress)
+    return run(kind, arrange(kind, parts, options, columns), options, progress)
 
 
 def read(
-    kind: Kind, inputs: Inputs, options: Options, columns: Columns, progress: Progress = no_progress
-) -> "Dataset":
+    kind: Kind,
+    inputs: Sequence[Input],
+    options: Options,
+    columns: Columns,
+    progress: Progress = no_progress,
+) -> "list[Dataset]":
+    """Each input as it is. Kinds that share them must each be given copies."""
     from analysis.datasets import sources
 
     check_roles(kind, columns)
     progress("Reading the data")
-    if not isinstance(inputs, list):
-        from analysis.stored import loaders
+    named = sources.name_inputs(inputs, getattr(options, "sheet", []))
+    tables = {name: one for name, one in named.items() if isinstance(one, sources.TableInput)}
+    parts: dict[str, Dataset] = {}
+    facts: dict[str, Any] = {}
+    if tables and (find_references := getattr(kind.code, "find_references", None)):
+        facts["references"], set_aside = find_references(tables, columns)
+        parts = {name: sources.reference_table(name) for name in set_aside}
+    for name, one in named.items():
+        if name in parts:
+            continue
+        if name in tables:
+            parts[name] = sources.read_input(tables[name], kind.roles, list(columns.values()), name)
+        else:
+            from analysis.stored import loaders
 
-        return loaders.load(kind, inputs, options)
-    distinct = {source.resolve() if isinstance(source, Path) else id(source) for source in inputs}
-    if len(distinct) < len(inputs):
-        raise UserError("An input is named twice, which would count its rows twice.")
-    if read_inputs := getattr(kind.code, "read_inputs", None):
-        return read_inputs(inputs, columns)
-    return sources.read_inputs(inputs, kind.roles, columns, mixed=kind.mixed_files)
+            parts[name] = loaders.load(kind, one, options, name, is_alone=len(named) == 1)
+    for part in parts.values():
+        part.facts |= facts
+    return [parts[name] for name in named]
 
 
-def run(
-    kind: Kind,
-    data: "Dataset",
-    options: Options,
-    columns: Columns,
-    progress: Progress = no_progress,
-) -> Report:
-    """Changes `data`, so kinds that share a dataset must each be given a copy."""
-    assign_roles(kind, data, columns)
+def arrange(kind: Kind, parts: "list[Dataset]", options: Options, columns: Columns) -> "Dataset":
+    """The one table that the kind reads. It changes the parts."""
+    from analysis.datasets import choices, label_tables, stacking
+    from analysis.datasets.roles import ShapeOptions
+
+    choices.assign(parts, kind.roles, columns)
+    if combine := getattr(kind.code, "combine_inputs", None):
+        data: Dataset = combine(parts, options)
+    elif isinstance(options, ShapeOptions):
+        data = label_tables.combine(parts, options, compares_coders=kind.reads == "ratings")
+    else:
+        data = stacking.stack(parts, mixed=kind.mixed_files)
+    choices.record(data, parts)
+    return data
+
+
+def run(kind: Kind, data: "Dataset", options: Options, progress: Progress = no_progress) -> Report:
     data.progress = progress
     progress("Computing")
     try:
@@ -72,13 +95,10 @@ def run(
         return Report(kind, data, Result(str(error)))
 
 
-def assign_roles(kind: Kind, data: "Dataset", columns: Columns) -> None:
-    for column in columns.values():
-        data.require_column(column)
-    data.roles, data.chosen = {**data.roles, **kind.roles}, dict(columns)
-
-
 def check_roles(kind: Kind, columns: Columns) -> None:
-    for role in columns:
+    for key in columns:
+        scope, _, role = key.rpartition(":")
         if role not in kind.roles:
             raise UserError(f"{kind.name} has no role '{role}'. {suggest(role, kind.roles)}")
+        if scope and kind.reads == "table":
+            raise UserError(f"{kind.name} takes one column for the {role} in all its inputs.")

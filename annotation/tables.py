@@ -64,7 +64,7 @@ def labels(study: Study) -> Table:
 def labels_for_analysis(study: Study) -> Table:
     """With each image's source and each coder's demographics, and without what no analysis uses."""
     table = _labels(study, for_analysis=True)
-    unused = {*PERCEIVED.values(), "categories", "revision", "answered_at", "milliseconds"}
+    unused = {*PERCEIVED.values(), "revision", "answered_at", "milliseconds"}
     return table.select(table.columns.keys() - unused)
 
 

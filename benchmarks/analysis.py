@@ -91,7 +91,7 @@ def _load() -> Any:
     from crowd.models import Study
 
     kind = kinds.get_kind(KINDS[0])
-    return runner.read(kind, Study.objects.get(name=STUDY), kind.options(), {})
+    return runner.read(kind, [Study.objects.get(name=STUDY)], kind.options(), {})
 
 
 def _analyse() -> dict[str, Any]:
@@ -103,11 +103,12 @@ def _analyse() -> dict[str, Any]:
     with _timed(times, "importing the statistics"):
         chosen = [kinds.get_kind(name) for name in KINDS if kinds.get_kind(name).code]
     with _timed(times, "reading the database"):
-        data = _load()
+        [data] = _load()
     done, numbers = [], {}
     for kind in chosen:
         with _timed(times, kind.name):
-            done.append(runner.run(kind, data.copy(), kind.options(), {}))
+            arranged = runner.arrange(kind, [data.copy()], kind.options(), {})
+            done.append(runner.run(kind, arranged, kind.options()))
             numbers[kind.name] = done[-1].to_dict()
     peak = support.peak_mb(resource.getrusage(resource.RUSAGE_SELF))
     whole = {"cpu": time.process_time(), "ended": time.time(), "gb": peak / 1000}

@@ -14,7 +14,7 @@ from corpus.models import Collection, Face, ImageOccurrence
 from foundation.errors import UserError
 from foundation.tables.catalog import Catalog, catalogs
 from foundation.tables.spec import Column, Table, TableSpec, table_spec
-from foundation.vocabulary import CATEGORY_SEPARATOR
+from foundation.vocabulary import CATEGORY_SEPARATOR, join_names, protect_name
 
 ORIGIN_COLUMNS = {
     "file": FIRST_FILE,
@@ -35,7 +35,8 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, occurrences: list[tuple[str, str]]) -> "Origin":
         categories = list(dict.fromkeys(category for _, category in occurrences if category))
-        return cls(occurrences[0][0], CATEGORY_SEPARATOR.join(categories), len(categories))
+        cell = categories[0] if len(categories) == 1 else join_names(categories)
+        return cls(occurrences[0][0], cell, len(categories))
 
 
 def origin_finder(collection_id: int) -> Callable[[int], Origin]:
@@ -67,9 +68,8 @@ def stream_face_metadata(
 
 def _join_cells(cells: Sequence[str]) -> str:
     if len(cells) == 1:
-        return cells[0].replace(CATEGORY_SEPARATOR, "¦")
-    distinct = dict.fromkeys(filter(None, cells))
-    return CATEGORY_SEPARATOR.join(cell.replace(CATEGORY_SEPARATOR, "¦") for cell in distinct)
+        return protect_name(cells[0])
+    return join_names(dict.fromkeys(filter(None, cells)))
 
 
 def metadata_columns(collection_id: int, taken: Iterable[str]) -> dict[str, Column]:

@@ -11,7 +11,7 @@ from facetally import library
 from foundation.options import flags
 from foundation.progress import progress_bar
 
-DESCRIPTION = "Analyse a study, or tables (CSV, TSV, xlsx, Parquet, Stata or JSON Lines)."
+DESCRIPTION = "Analyse studies, or tables (CSV, TSV, Excel, ods, Parquet, Stata, SPSS or JSON)."
 
 
 def main(arguments: list[str]) -> None:
@@ -32,14 +32,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         )
         add = subparser.add_argument
         stored = "a study or a collection" if kind.collections else "a study or an audit"
-        add("inputs", nargs="+", metavar="NAME | FILE", help=f"{stored}, or one or more files")
+        several = (
+            "one or more files" if kind.reads == "table" else "a file, or several of any of them"
+        )
+        add("inputs", nargs="+", metavar="NAME | FILE", help=f"{stored}, or {several}")
         add(
             "--column",
             action="append",
             default=[],
             type=_role_and_column,
             metavar="ROLE=NAME",
-            help="the column for a role, if it does not have a usual name",
+            help="a role's column. ROLE= says that there is none. FILE:ROLE=NAME is for one input",
         )
         add("--json", action="store_true", help="print only JSON, unrounded")
         add("-o", "--output", metavar="FOLDER", help="save the numbers, figures and tables")
@@ -74,7 +77,7 @@ def _roles_help(kind: Kind) -> str:
 
 
 def _role_and_column(text: str) -> tuple[str, str]:
-    role, _, column = (part.strip() for part in text.partition("="))
-    if not role or not column:
+    role, equals, column = (part.strip() for part in text.partition("="))
+    if not role or not equals:
         raise ArgumentTypeError(f"'{text}' must look like coder=WorkerId")
     return role, column

@@ -45,7 +45,7 @@ def delete(target: Deletable, *, by: str) -> None:
         elif isinstance(target, Collection):
             folders = list(target.intakes.values_list("folder", flat=True))
             tables = list(target.gatherings.exclude(upload="").values_list("upload", flat=True))
-            _delete_runs(Run.objects.filter(collection=target), by)
+            _delete_runs(Run.objects.filter(Q(collection=target) | Q(collections_read=target)), by)
             _jobs_of(target).delete()
             detail = "An empty collection"
         else:

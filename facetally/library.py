@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 COLLECTION_PREFIX = "collection:"
 FILE_EXTENSIONS = (
     *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"),
-    *(".parquet", ".dta", ".sav", ".json", ".jsonl"),
+    *(".parquet", ".dta", ".sav", ".zsav", ".json", ".jsonl"),
 )
 
 
@@ -46,20 +46,23 @@ def analyze(
     options, roles = kind.options.parse(given), _columns_by_role(kind, columns)
     if not inputs:
         raise UserError("Give a data frame, a file or a study's name to analyse.")
-    if len(inputs) > 1 or not _is_stored_name(inputs[0]):
-        return runner.analyze(kind, list(map(_table, inputs)), options, roles, progress)
+    found = [_find_subject(one, kind) if _is_stored_name(one) else _table(one) for one in inputs]
+    report = runner.analyze(kind, found, options, roles, progress)
+    for given_as, subject in zip(inputs, found, strict=True):
+        if is_export and _is_stored_name(given_as):
+            from foundation.accounts import audit_log
 
+            audit_log.record_command_export(subject.project, subject.name, f"tables of {kind.name}")
+    return report
+
+
+def _find_subject(given: str, kind: Kind) -> Any:
     startup.open_data_folder()
     from analysis.stored import lookup
     from corpus import collections
-    from foundation.accounts import audit_log
 
-    name = inputs[0].removeprefix(COLLECTION_PREFIX)
-    subject = lookup.find_subject(name, kind) if name == inputs[0] else collections.find(name)
-    report = runner.analyze(kind, subject, options, roles, progress)
-    if is_export:
-        audit_log.record_command_export(subject.project, subject.name, f"tables of {kind.name}")
-    return report
+    name = given.removeprefix(COLLECTION_PREFIX)
+    return lookup.find_subject(name, kind) if name == given else collections.find(name)
 
 
 def read_table(name: Any, table: Any) -> "DataFrame":
@@ -86,9 +89,11 @@ def _columns_by_role(kind: Kind, columns: Any) -> dict[str, str]:
         raise UserError('Give columns as a dictionary, such as {"coder": "WorkerId"}.')
     by_role = {}
     for key, column in columns.items():
-        word = str(key).casefold().replace("-", "_")
+        scope, colon, word = str(key).rpartition(":")
+        word = word.casefold().replace("-", "_")
         usual = (name for name, role in kind.roles.items() if word in role.usual_names)
-        by_role[word if word in kind.roles else next(usual, word)] = str(column)
+        role = word if word in kind.roles else next(usual, word)
+        by_role[scope + colon + role] = "" if column is None else str(column)
     return by_role
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from foundation.tables import values
@@ -31,12 +31,17 @@ MAX_AGE = 122
 
 GENDER_COLUMNS = ("gender", "img_gender", "image_gender", "perceived_gender", "sex")
 AGE_BIN_COLUMNS = ("age_bin", "img_age", "perceived_age", "img_age_cat", "age_group")
+LABEL_COLUMNS = ("label", "rating", "answer", "value", "score")
 AGE_YEARS_COLUMNS = ("age", "age_years")
 """A column called `age` may hold bins instead: see `could_be_bin_numbers`."""
 
 CATEGORY_SEPARATOR = "|"
 """Between the categories of an image that was found under several."""
+SEPARATOR_IN_A_NAME = "¦"
+"""In such a list, it stands for a separator that is part of a name."""
 
+Finder = Callable[[str], object]
+"""Gives what a cell means, or None."""
 AgeRange = tuple[int, int | None]
 """The first year and the last, which the oldest range lacks."""
 
@@ -47,6 +52,19 @@ _OPEN = re.compile(r"(\D*)(\d{1,3})(\D*)")
 _UP_TO = re.compile(r"upto|≤|<=|(and|or|&)(under|below|less|younger)")
 _UNDER = re.compile(r"under|below|(less|younger)than|<")
 _OVER = re.compile(r"(and|or|&)?(over|older|above|up|plus|more)(than)?|[+>≥]|>=")
+
+
+def join_names(names: Iterable[str]) -> str:
+    return CATEGORY_SEPARATOR.join(map(protect_name, names))
+
+
+def protect_name(name: str) -> str:
+    return name.replace(CATEGORY_SEPARATOR, SEPARATOR_IN_A_NAME)
+
+
+def split_names(cell: str) -> list[str]:
+    parts = cell.split(CATEGORY_SEPARATOR)
+    return [part.strip().replace(SEPARATOR_IN_A_NAME, CATEGORY_SEPARATOR) for part in parts]
 
 
 def find_gender(cell: str) -> str | None:

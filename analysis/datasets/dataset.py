@@ -13,12 +13,14 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_integer_dtype, is_object_dtype
 
 from analysis.datasets import coding, parsers
+from analysis.datasets.readings import ReadAs
 from analysis.interface import COMMON_ROLES, Role
 from foundation.errors import UserError, suggest
 from foundation.options.messages import mention_column
 from foundation.progress import Progress, no_progress
 from foundation.tables import values
-from foundation.tables.reader import column_key
+from foundation.tables.layouts.base import Layout
+from foundation.tables.reader import column_key, find_column
 
 Cell = str | float | bool | date
 """A missing cell is ""."""
@@ -26,6 +28,8 @@ Mask = pd.Series | np.ndarray
 """True or false for each row."""
 Parser = Callable[[Any], Any]
 """Raises ValueError with the cause for a cell that it cannot read."""
+ValueLabels = dict[str, dict[str, float]]
+"""By column, each word of a labelled scale with its code, in order."""
 
 NOT_IDS = frozenset({"", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"})
 NOT_NUMERIC_IDS = NOT_IDS | {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
@@ -41,7 +45,19 @@ class Dataset:
     so its cells are read only through the accessors below."""
     roles: Mapping[str, Role] = field(default_factory=dict)
     chosen: Mapping[str, str] = field(default_factory=dict)
-    """The column that the user chose for each role."""
+    """The column that the user chose for each role, or "" for none."""
+    found: dict[str, str] = field(default_factory=dict)
+    """Likewise, what the layout or the values showed. Other roles are found by their names."""
+    questions: dict[str, str] = field(default_factory=dict)
+    """The column of each question other than gender and age, by its name."""
+    within: list[str] | None = None
+    """The columns within which faces' ids restart, once that is known."""
+    read_as: ReadAs = field(default_factory=ReadAs)
+    layout: Layout | None = None
+    value_labels: ValueLabels = field(default_factory=dict)
+    repeated: Mapping[str, str] = field(default_factory=dict)
+    """By `column_key`, the error to raise if a name that several columns have is used."""
+    is_one_of_several: bool = False
     genders: list[str] = field(default_factory=list)
     """The genders that a study's coders could choose."""
     age_bins: list[str] = field(default_factory=list)
@@ -80,7 +96,18 @@ class Dataset:
         other = copy(self)
         other.frame, other.dropped = self.frame.copy(deep=False), self.dropped.copy()
         other.notes, other.offered = list(self.notes), list(self.offered)
+        other.found = dict(self.found)
+        other.read_as = replace(self.read_as, inputs=list(self.read_as.inputs))
         return other
+
+    def view(self, frame: pd.DataFrame) -> "Dataset":
+        """Some of its rows or columns, to read with the accessors."""
+        return replace(self, frame=frame)
+
+    def inherit_marks(self, other: "Dataset") -> None:
+        self.is_pilot |= other.is_pilot
+        self.is_simulated |= other.is_simulated
+        self.is_machine |= other.is_machine
 
     def split_by_file(self) -> list["Dataset"]:
         """Each part has only its file's columns. The parts share `dropped` and `notes`."""
@@ -94,11 +121,41 @@ class Dataset:
 
     def column(self, role: str) -> str | None:
         if role in self.chosen:
-            return self.find_column(self.chosen[role])
-        by_key = {column_key(column): column for column in self.frame.columns}
-        taken = {column_key(name) for name in self.chosen.values()}
-        keys = (column_key(name) for name in self.roles[role].usual_names)
-        return next((by_key[key] for key in keys if key in by_key and key not in taken), None)
+            return self.find_column(self.chosen[role]) if self.chosen[role] else None
+        if role in self.found:
+            column = self.found[role]
+            is_free = column not in self.chosen.values()
+            return column if is_free and column in self.frame.columns else None
+        return next(iter(self.named_columns(role)), None)
+
+    def named_columns(self, role: str) -> list[str]:
+        """Those that have one of the role's usual names and no other role, the likeliest first."""
+        by_key = {column_key(column): column for column in reversed(self.frame.columns)}
+        taken = map(column_key, [*self.chosen.values(), *self.found.values()])
+        free = by_key.keys() - taken
+        keys = dict.fromkeys(map(column_key, self.roles[role].usual_names))
+        return [by_key[key] for key in keys if key in free]
+
+    def match_role(self, role: str, columns: Mapping[str, str]) -> str:
+        """Of these columns, by name, the one whose name is usual for the role, or ""."""
+        at = find_column(columns, self.roles[role].usual_names)
+        return "" if at is None else list(columns.values())[at]
+
+    def list_roles(self) -> dict[str, str]:
+        """The column of each role that a user might choose, where it has one."""
+        listed = (name for name, role in self.roles.items() if role.listed)
+        return {role: column for role in listed if (column := self.column(role))}
+
+    def check_chosen(self) -> None:
+        for name in filter(None, self.chosen.values()):
+            if not self.find_column(name):
+                self.require_column(name)
+
+    def study_columns(self) -> list[str]:
+        return [column for column in self.columns_of(["study"]) if len(self.distinct(column)) > 1]
+
+    def id_scope(self) -> list[str]:
+        return self.study_columns() if self.within is None else self.within
 
     def columns_of(self, roles: Iterable[str]) -> list[str]:
         """Skips a role that the kind does not have, or that no column plays."""
@@ -111,10 +168,14 @@ class Dataset:
 
     def find_column(self, name: str) -> str | None:
         """The table's own spelling of a column's name."""
+        if name in self.frame.columns:
+            return name
         key = column_key(name)
         return next((column for column in self.frame.columns if column_key(column) == key), None)
 
     def require_column(self, name: str) -> str:
+        if column_key(name) in self.repeated:
+            raise UserError(self.repeated[column_key(name)])
         if column := self.find_column(name):
             return column
         hint = suggest(name, self.frame.columns)
@@ -314,9 +375,12 @@ class Dataset:
         return UserError(
             f"{self.source} has no column for the {roles[0]}. Its columns are: "
             f"{', '.join(self.frame.columns)}. Name the right one with "
-            + " or ".join(map(mention_column, roles))
+            + " or ".join(map(self.mention_column, roles))
             + "."
         )
+
+    def mention_column(self, role: str, column: str | None = None) -> str:
+        return mention_column(f"{self.source}:{role}" if self.is_one_of_several else role, column)
 
     def locate(self, rows: Mask) -> str:
         """The file and row number of the first of these rows."""

@@ -14,7 +14,12 @@ def holds_sets(data: Dataset) -> bool:
 def uses_set_labels(data: Dataset) -> bool:
     """Also true if a set's column, such as `set_age`, was chosen in place of the coders'."""
     chosen = {column_key(data.chosen.get(role, "")) for role in ("gender", "age", "age_bin")}
-    return holds_sets(data) or bool(chosen & {"setgender", "setage", "setagebin", "setagegroup"})
+    is_published = bool(data.layout and data.layout.is_face_set)
+    return (
+        is_published
+        or holds_sets(data)
+        or bool(chosen & {"setgender", "setage", "setagebin", "setagegroup"})
+    )
 
 
 def prepare(data: Dataset) -> None:

@@ -1,6 +1,5 @@
 """Tables of labels: their faces and coders, and which of their rows count."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -12,8 +11,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import LabelOptions
 from analysis.stats import voting
 from foundation.errors import UserError, suggest
-from foundation.options.messages import mention, mention_column
-from foundation.tables.reader import column_key
+from foundation.options.messages import mention
 from foundation.tables.statuses import FaceState, Status
 from foundation.wording import count
 
@@ -23,7 +21,6 @@ REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, statuses.UNRESOL
 ANSWERED_AGAIN = "the same coder answered again (the last counts)"
 ANSWER_ROLES = ("gender", "age_bin", "age", "label")
 OCCURRENCE_ROLES = ("category", "source", "variant")
-CODER_COLUMN = re.compile(r"(rater|coder|judge|annotator|observer|worker)\w+|[rcw]\d+")
 
 
 def unit_ids(data: Dataset, options: LabelOptions = DEFAULTS) -> np.ndarray | None:
@@ -36,8 +33,7 @@ def unit_columns(data: Dataset, options: LabelOptions = DEFAULTS) -> list[str]:
     """The columns that identify a unit. Faces are often numbered within their image."""
     if not (columns := data.columns_of(["unit"] if "unit" in data.chosen else ["unit", "image"])):
         return []
-    within = map(data.require_column, options.ids_within)
-    return list(dict.fromkeys([*columns, *within, *_study_columns(data)]))
+    return list(dict.fromkeys([*columns, *data.id_scope()]))
 
 
 def coder_ids(data: Dataset) -> np.ndarray | None:
@@ -45,14 +41,14 @@ def coder_ids(data: Dataset) -> np.ndarray | None:
     if not (column := data.column("coder")):
         return None
     data.ids(column)
-    return coding.combine(levels.identifiers(data, column), *map(data.codes, _study_columns(data)))
+    return coding.combine(levels.identifiers(data, column), *map(data.codes, data.study_columns()))
 
 
 def id_table(data: Dataset, role: str, ids: np.ndarray, options: LabelOptions) -> pd.DataFrame:
     """One row per unit or coder, in the order of `ids`, with the cells that identify it."""
-    columns = unit_columns(data, options) if role == "unit" else [data.require(role)]
+    columns = unit_columns(data) if role == "unit" else [data.require(role), *data.study_columns()]
     first = voting.first_rows(ids, int(ids.max(initial=-1)) + 1)
-    columns = list(dict.fromkeys([*columns, *_study_columns(data)]))
+    columns = list(dict.fromkeys(columns))
     rows = replace(data, frame=data.frame[columns].iloc[first].reset_index(drop=True))
     # Formatting a large study's face ids as text would take a second.
     typed = rows.frame.select_dtypes("integer") if role == "unit" else pd.DataFrame()
@@ -64,10 +60,6 @@ def id_table(data: Dataset, role: str, ids: np.ndarray, options: LabelOptions) -
 def occurrence_codes(data: Dataset, columns: Sequence[str]) -> list[np.ndarray]:
     """Codes from 0 for each column that says where a face was found. A blank has a code too."""
     return [levels.identifiers(data, column) + 1 for column in columns]
-
-
-def _study_columns(data: Dataset) -> list[str]:
-    return [column for column in data.columns_of(["study"]) if len(data.distinct(column)) > 1]
 
 
 def keep_counted(
@@ -173,42 +165,3 @@ def _has_any(data: Dataset, column: str, wanted: Collection[str]) -> np.ndarray:
             )
     chosen = np.isin(groups.codes, [keys.index(key(value)) for value in wanted])
     return np.bincount(groups.rows[chosen], minlength=len(data.frame)) > 0
-
-
-def make_long(data: Dataset, options: LabelOptions) -> None:
-    """Reshape a table with one column per coder to one row per answer."""
-    if not (coders := _coder_columns(data, options)):
-        return
-    faces = unit_ids(data, options)
-    if faces is not None and (repeats := pd.Series(faces, data.frame.index).duplicated()).any():
-        raise UserError(
-            f"{data.locate(repeats)}: this unit already has a row. If the table has one row per "
-            f"answer, name its columns with {mention_column('coder')} and "
-            f"{mention_column('label')}."
-        )
-    data.notes.append(f"Each of these columns was read as one coder: {', '.join(coders)}.")
-    wide = data.frame
-    rest = wide.drop(columns=[*coders, *data.columns_of(("coder", *ANSWER_ROLES))])
-    if faces is None:
-        rest = rest.assign(unit=range(1, len(wide) + 1))
-    # As objects, so that no coder's column is cast to another's type.
-    long = pd.concat(rest.assign(coder=name, label=wide[name].astype(object)) for name in coders)
-    data.frame = long.iloc[np.argsort(np.tile(np.arange(len(wide)), len(coders)), kind="stable")]
-    data.chosen = {
-        role: name for role, name in data.chosen.items() if role not in ("coder", *ANSWER_ROLES)
-    }
-
-
-def _coder_columns(data: Dataset, options: LabelOptions) -> list[str]:
-    if options.coder_columns:
-        return list(dict.fromkeys(map(data.require_column, options.coder_columns)))
-    if data.column("coder") or data.chosen.keys() & set(ANSWER_ROLES):
-        return []
-    with_roles = set(data.columns_of(list(data.roles)))
-    others = [column for column in data.frame.columns if column not in with_roles]
-    coders = [column for column in others if CODER_COLUMN.fullmatch(column_key(column))]
-    if data.columns_of(ANSWER_ROLES):
-        coders = [column for column in coders if column[-1].isdigit()]
-    elif len(coders) < 2 and unit_columns(data, options):
-        coders = others
-    return coders if len(coders) >= 2 else []

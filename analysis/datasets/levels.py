@@ -14,7 +14,7 @@ from analysis.datasets.roles import LABEL_ROLES
 from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reader import column_key
-from foundation.vocabulary import CATEGORY_SEPARATOR
+from foundation.vocabulary import split_names
 from foundation.wording import count
 
 BLANK = "(blank)"
@@ -56,7 +56,9 @@ def factor(data: Dataset, column: str) -> pd.Series:
             level_of[label] = spellings.setdefault(key(label), label)
         elif label.isalpha():
             data.notes.append(f"'{label}' in the column {column} was read as a missing value.")
-    order = [spellings[key] for key in sorted(spellings, key=parsers.natural_order)]
+    stated = {key(word): code for word, code in data.value_labels.get(column, {}).items()}
+    keys = sorted(spellings, key=lambda one: (stated.get(one, 0), parsers.natural_order(one)))
+    order = [spellings[one] for one in keys]
     codes = coding.recode(codes, list(map(level_of.get, labels)), order)
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(order)), data.frame.index)
 
@@ -85,10 +87,10 @@ def combined_ids(data: Dataset, columns: Sequence[str]) -> np.ndarray:
 
 
 def ids_by_role(data: Dataset, *roles: str) -> pd.Series | None:
-    """`combined_ids` of the roles' columns, within each study. None if there are none."""
+    """`combined_ids` of the roles' columns, within where ids restart. None if there are none."""
     if not (columns := data.columns_of(roles)):
         return None
-    return pd.Series(combined_ids(data, columns + data.columns_of(["study"])), data.frame.index)
+    return pd.Series(combined_ids(data, columns + data.id_scope()), data.frame.index)
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def groups(data: Dataset, column: str, blank: str | None = BLANK) -> Groups:
     spellings: dict[str, str] = {}
     keys_by_label: list[list[str]] = []
     for label in labels:
-        parts = [part.strip() for part in label.split(CATEGORY_SEPARATOR)] if is_list else [label]
+        parts = split_names(label) if is_list else [label]
         names = list(filter(None, parts)) or ([] if blank is None else [blank])
         keys = list(map(key_of, names))
         keys_by_label.append(list(dict.fromkeys(keys)))

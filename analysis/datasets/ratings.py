@@ -33,6 +33,13 @@ class Ratings:
     """The categories that belong to the scale even if nobody chose them."""
     bin_words: list[str] = field(default_factory=list)
     """For answers in bins: the words for bin 1, 2, 3…, or "" where they are not known."""
+    stated_codes: Sequence[float] = ()
+    """For words from a labelled scale: the code of each category."""
+
+    @property
+    def is_other(self) -> bool:
+        """Whether it asks about something other than gender and age."""
+        return self.key not in ("gender", "age", "age_bin")
 
     @property
     def is_binned(self) -> bool:
@@ -70,7 +77,7 @@ class Ratings:
     @property
     def unit(self) -> str:
         if self.is_binned:
-            return "bins" if self.key == "label" else "age bins"
+            return "bins" if self.is_other else "age bins"
         return {"age": "years", "young": "share young"}.get(self.key, "points")
 
     def equals(self, category: Any) -> np.ndarray:
@@ -91,9 +98,15 @@ class Ratings:
 
 
 def read_questions(data: Dataset, options: ScaleOptions) -> list[Ratings]:
-    """Gender and age, or else the label. A column chosen as the label is the only question."""
-    known = [] if "label" in data.chosen else [read_gender(data, options), read_age(data, options)]
-    if not (questions := list(filter(None, known))):
+    """Gender, age and any other questions. A column chosen as the label is the only question."""
+    is_only = bool(data.chosen.get("label"))
+    known = [] if is_only else [read_gender(data, options), read_age(data, options)]
+    questions, others = list(filter(None, known)), {} if is_only else data.questions
+    for name, column in others.items():
+        is_named = name != "label" and len(others) + len(questions) > 1
+        answers = read_label(data, column)
+        questions.append(replace(answers, key=name, title=name) if is_named else answers)
+    if not questions:
         if not (column := data.column("label")):
             raise data.missing_column_error("label", "gender", "age")
         questions = [read_label(data, column)]
@@ -147,7 +160,8 @@ def read_age(data: Dataset, options: LabelOptions = DEFAULTS) -> Ratings | None:
     stated_bins = options.bins or len(data.age_bins)
     is_written_out = any(map(find_age_bin, data.distinct(column)))
     if not is_written_out and (role == "age" or (options.bin_edges and not data.age_bins)):
-        could_be_bins = vocabulary.could_be_bin_numbers(column, ages, stated_bins or len(AGE_BINS))
+        name = column.rpartition(".")[2].rpartition(":")[2] if data.layout else column
+        could_be_bins = vocabulary.could_be_bin_numbers(name, ages, stated_bins or len(AGE_BINS))
         # A labelled set's `age` is always in years, since its bins are exported as `age_bin`.
         if wants_years or not could_be_bins or face_sets.holds_sets(data):
             return Ratings("age", "Age in years", codes, ages, "interval")
@@ -232,6 +246,11 @@ def read_label(data: Dataset, column: str) -> Ratings:
         if set(ages) <= set(range(1, len(AGE_BINS) + 1)):
             return _as_bins(Ratings("label", "Label", codes, ages), AGE_BINS)
     levels.reject_dates(data, column)
+    if (scale := data.value_labels.get(column)) and set(given) <= scale.keys():
+        parse_word = parsers.word_parser(scale)
+        stated = {parse_word(word): code for word, code in scale.items()}
+        answers = Ratings("label", "Label", *data.encode(column, parse_word), offered=list(stated))
+        return replace(answers.with_categories(list(stated)), stated_codes=list(stated.values()))
     if not data.is_numeric(column):
         return Ratings("label", "Label", *data.encode(column, parsers.word_parser(given)))
     codes, numbers = data.encode_numbers(column)
@@ -241,11 +260,14 @@ def read_label(data: Dataset, column: str) -> Ratings:
 
 def _apply_scale_options(question: Ratings, options: ScaleOptions) -> Ratings:
     question = put_in_bins(question, options.bin_edges)
-    if options.categories and question.key == "label":
+    if options.categories and question.is_other:
         question = _on_stated_scale(question, options.categories)
     if not (level := options.level):
         return question
-    is_ordered = level == "ordinal" and options.categories
+    if level in ("interval", "ratio") and question.stated_codes and not options.categories:
+        codes = list(question.stated_codes)
+        question = replace(question, categories=codes, offered=codes)
+    is_ordered = level == "ordinal" and (options.categories or question.stated_codes)
     if level != "nominal" and not question.is_numeric and not is_ordered:
         raise UserError(
             f"The level {level} needs numbers. For ordered words, use "

@@ -1,12 +1,16 @@
 """The roles of the columns in a table of labels, and the options for reading it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from analysis.interface import Column, Role
-from foundation.options import Options
-from foundation.vocabulary import AGE_BIN_COLUMNS, AGE_YEARS_COLUMNS, GENDER_COLUMNS
+from analysis.interface import Column, InputOptions, Role
+from foundation.options import Input
+from foundation.tables.reader import column_key
+from foundation.tables.shapes.wide import WideOptions
+from foundation.vocabulary import AGE_BIN_COLUMNS, AGE_YEARS_COLUMNS, GENDER_COLUMNS, LABEL_COLUMNS
 
 LABEL_ROLES = {
     "unit": Role(
@@ -24,7 +28,15 @@ LABEL_ROLES = {
     "gender": Role("perceived gender", GENDER_COLUMNS),
     "age_bin": Role("perceived age, as a bin", AGE_BIN_COLUMNS),
     "age": Role("age in years", AGE_YEARS_COLUMNS),
-    "label": Role("any other answer", ["label", "rating", "answer", "value", "score"]),
+    "label": Role("any other answer", LABEL_COLUMNS),
+    "question": Role(
+        "which question the label answers, in a table with one row per answer",
+        ["question", "attribute", "trait", "dimension", "variable", "construct"],
+    ),
+    "wave": Role(
+        "when the label was given, if the same faces were labelled again",
+        ["wave", "round", "session", "timepoint", "occasion"],
+    ),
     "category": Role(
         "what the image was found under; | separates several",
         ["category", "social_category", "occupation", "search_term", "stimulus", "query"],
@@ -61,6 +73,7 @@ Only = Annotated[
         description="Keep the rows where COLUMN=VALUE. Name a column twice to keep either value."
     ),
 ]
+OnOrOff = Annotated[bool | None, Input(choices={True: "On", False: "Off"})]
 GenderCodes = Annotated[
     list[str],
     _require_pairs("0=female"),
@@ -68,10 +81,37 @@ GenderCodes = Annotated[
 ]
 
 
-class LabelOptions(Options):
-    heading = "How to read the table"
+class ShapeOptions(InputOptions, WideOptions):
+    """What a table of labels may leave in doubt."""
+
+    heading = InputOptions.heading
 
     only: Only = []
+    questions: list[str] = Field(
+        default=[], description="The questions to analyse, by their columns' names."
+    )
+    ids_within: list[Column] = Field(
+        default=[], description="Columns within which face ids restart."
+    )
+    same_faces: OnOrOff = Field(
+        default=None,
+        description="Whether an id is the same face in every input. By default, the data decides.",
+    )
+    category_lists: OnOrOff = Field(
+        default=None,
+        description="Whether a|b is two categories. By default, the other categories decide.",
+    )
+    gender_codes: GenderCodes = []
+
+    def single_valued(self, columns: Iterable[str]) -> list[str]:
+        """Those of the columns of which `only` keeps one value."""
+        times = Counter(column_key(entry.partition("=")[0]) for entry in self.only)
+        return [column for column in columns if times[column_key(column)] == 1]
+
+
+class LabelOptions(ShapeOptions):
+    heading = InputOptions.heading
+
     bin_edges: list[float] = Field(
         default=[],
         max_length=MAX_BINS - 1,
@@ -82,13 +122,6 @@ class LabelOptions(Options):
     )
     genders: list[str] = Field(
         default=[], description="Every gender that a file's coders could choose."
-    )
-    gender_codes: GenderCodes = []
-    ids_within: list[Column] = Field(
-        default=[], description="Columns within which face ids restart."
-    )
-    coder_columns: list[Column] = Field(
-        default=[], description="In a table with one column per coder, those columns."
     )
 
     @field_validator("bin_edges")

@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from analysis.datasets.roles import LABEL_ROLES, GenderCodes, Only
-from analysis.interface import Column, Role
-from foundation.options import Options
+from analysis.datasets.roles import LABEL_ROLES, ShapeOptions
+from analysis.interface import Column, InputOptions, Role
 
 CONTROLS = ("region", "browser", "wave")
 ROLES = {
@@ -35,7 +34,7 @@ ROLES = {
 }
 
 
-class MachineOptions(Options):
+class MachineOptions(InputOptions):
     model: str = Field(
         default="",
         title="Machine coder",
@@ -43,7 +42,7 @@ class MachineOptions(Options):
     )
 
 
-class SearchOptions(MachineOptions):
+class SearchOptions(MachineOptions, ShapeOptions):
     gender_from: Literal["auto", "face", "query"] = Field(
         default="auto",
         description="Use the face's gender, or the gender that the query names, as in 'intelligent "
@@ -60,8 +59,6 @@ class SearchOptions(MachineOptions):
         default=[],
         description="What the parts of a category such as google/person mean, as in engine,query.",
     )
-    only: Only = []
-    gender_codes: GenderCodes = []
     one_face: bool = Field(default=True, description="Keep only images with exactly one face.")
     corrections: bool = Field(
         default=True,

@@ -1,71 +1,157 @@
-"""Read files and data frames into a dataset. Typed values keep their types."""
+"""Read a file or a data frame into a dataset."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date
-from decimal import Decimal
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_integer_dtype
 
-from analysis.datasets import parsers
-from analysis.datasets.dataset import Cell, Dataset
+from analysis.datasets import frames, parsers
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.readings import ReadAs, Reading
 from analysis.interface import Role, Source
-from foundation.errors import UserError
-from foundation.tables import reader, values
-from foundation.tables.reader import Row, column_key
+from foundation.errors import UserError, suggest
+from foundation.options.messages import mention
+from foundation.tables import layouts, reader, values
+from foundation.tables.reader import RawRows, Row
 
-TableInput = Path | pd.DataFrame
-
-UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?|__index_level_\d+__")
-"""What pandas calls a column that had no name in its file."""
+ROWS_TO_RECOGNISE = 5
 
 
 @dataclass(frozen=True)
-class InputTable:
-    frame: pd.DataFrame
-    """Indexed by the row numbers that messages give."""
-    notes: list[str] = field(default_factory=list)
-    has_semicolons: bool = False
+class InputFile:
+    """A file for which the user can choose a sheet."""
+
+    path: Path
+    sheet: str = ""
+
+
+TableInput = Path | InputFile | pd.DataFrame
 
 
 def input_name(source: TableInput) -> str:
-    return source.name if isinstance(source, Path) else "data frame"
+    return "data frame" if isinstance(source, pd.DataFrame) else _locate(source)[0].name
 
 
-def read_inputs(
-    inputs: Sequence[TableInput],
-    roles: Mapping[str, Role],
-    chosen: Mapping[str, str] | None = None,
-    *,
-    mixed: bool = False,
+def _locate(source: Path | InputFile) -> tuple[Path, str | None]:
+    return (source, None) if isinstance(source, Path) else (source.path, source.sheet)
+
+
+def name_inputs(inputs: Sequence[Any], sheets: Sequence[str]) -> dict[str, Any]:
+    """Each input under a name of its own. Besides paths and frames, they may be stored things.
+
+    Each of the `sheets` that a workbook has is an input.
+    """
+    distinct = {
+        one.resolve()
+        if isinstance(one, Path)
+        else id(one)
+        if isinstance(one, pd.DataFrame)
+        else one
+        for one in inputs
+    }
+    if len(distinct) < len(inputs):
+        raise UserError("An input is named twice, which would count its rows twice.")
+    files = _choose_sheets([one for one in inputs if isinstance(one, Path)], sheets)
+    every = [each for one in inputs for each in (files[one] if isinstance(one, Path) else [one])]
+    names = [input_name(one) if isinstance(one, TableInput) else one.name for one in every]
+    for details in (map(_where, every), range(1, len(every) + 1)):
+        times = Counter(names)
+        pairs = zip(names, details, strict=True)
+        names = [f"{name} ({more})" if more and times[name] > 1 else name for name, more in pairs]
+    return dict(zip(names, every, strict=True))
+
+
+def _where(source: Any) -> str:
+    if not isinstance(source, InputFile):
+        return ""
+    return source.sheet or source.path.resolve().parent.name
+
+
+def _choose_sheets(paths: Iterable[Path], wanted: Sequence[str]) -> dict[Path, list[InputFile]]:
+    titles = {path: reader.sheet_names(path) if wanted else [] for path in paths}
+    every = [title for some in titles.values() for title in some]
+    for name in wanted:
+        if name.casefold() not in map(str.casefold, every):
+            raise UserError(
+                f"{mention('sheet')}: no input has a sheet '{name}'. "
+                + (suggest(name, every) if every else "None is a workbook.")
+            )
+    keys = set(map(str.casefold, wanted))
+    return {
+        path: [InputFile(path, title) for title in some if title.casefold() in keys]
+        or [InputFile(path)]
+        for path, some in titles.items()
+    }
+
+
+def reference_table(name: str) -> Dataset:
+    """It stands among the inputs for a table that the kind has read in its own way."""
+    reading = Reading(name, file=name, layout="reference table")
+    return Dataset(name, pd.DataFrame(), read_as=ReadAs([reading]))
+
+
+def usual_names(roles: Mapping[str, Role]) -> list[str]:
+    return [name for role in roles.values() for name in role.usual_names]
+
+
+def read_input(
+    source: TableInput, roles: Mapping[str, Role], chosen: Collection[str] = (), name: str = ""
 ) -> Dataset:
-    """Stack the inputs. With `mixed`, a column that one of them lacks is missing in its rows."""
-    chosen = chosen or {}
-    if not inputs:
-        return Dataset("", pd.DataFrame(), roles, chosen)
-    expected = [*chosen.values(), *(name for role in roles.values() for name in role.usual_names)]
-    names = _distinct_names(inputs)
-    tables = {name: _read(source, expected) for name, source in zip(names, inputs, strict=True)}
-    spellings: dict[str, str] = {}
-    frames = {}
-    for name, table in tables.items():
-        keys = list(map(column_key, table.frame.columns))
-        if spellings and not mixed and set(keys) != spellings.keys():
-            raise UserError(f"{name} does not have the same columns as {names[0]}.")
-        columns = list(map(spellings.setdefault, keys, table.frame.columns))
-        frames[name] = table.frame.set_axis(columns, axis="columns")
-    data = Dataset(", ".join(names), pd.concat(frames), roles, chosen)
-    data.notes = [note for table in tables.values() for note in table.notes]
-    data.semicolon_files = {name for name, table in tables.items() if table.has_semicolons}
-    data.columns_by_file = {name: list(frame.columns) for name, frame in frames.items()}
+    """`chosen` are the columns that the user named, which help to find the header."""
+    name, expected = name or input_name(source), [*filter(None, chosen), *usual_names(roles)]
+    if isinstance(source, pd.DataFrame):
+        data = _from_typed(source, Reading(name, "data frame"), expected)
+    else:
+        path, sheet = _locate(source)
+        reading = Reading(name, file=path.name)
+        loaded = reader.load_typed(path, expected, sheet=sheet)
+        if isinstance(loaded, pd.DataFrame):
+            data = _from_typed(loaded.set_axis(range(1, len(loaded) + 1)), reading, expected)
+        else:
+            data = _from_rows(loaded, reading, expected)
+    data.roles = {**data.roles, **roles}
+    data.columns_by_file = {name: list(data.frame.columns)}
     data.is_pilot, data.is_simulated = has_flag(data, "pilot"), has_flag(data, "simulated")
     data.is_machine = has_flag(data, "machine")
+    return data
+
+
+def _from_typed(frame: pd.DataFrame, reading: Reading, expected: Collection[str]) -> Dataset:
+    if layouts.is_known(frames.to_rows(frame.head(ROWS_TO_RECOGNISE))):
+        data = _from_rows(RawRows(frames.to_rows(frame), header_first=True), reading, expected)
+    else:
+        data = _to_dataset(frames.clean(frame, reading.name), reading)
+    data.value_labels = frames.read_value_labels(frame)
+    return data
+
+
+def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> Dataset:
+    sheet, layout = layouts.to_sheet(loaded, reading.name, expected)
+    numbers, rows = [number for number, _ in sheet.rows], [cells for _, cells in sheet.rows]
+    reading = replace(
+        reading,
+        sheet=loaded.sheet or None,
+        other_sheets=loaded.other_sheets,
+        layout=layout.name if layout else None,
+    )
+    data = _to_dataset(pd.DataFrame(rows, numbers, sheet.columns, dtype=object), reading)
+    data.notes, data.repeated, data.layout = sheet.remarks(), sheet.repeated, layout
+    data.semicolon_files = {reading.name} if sheet.semicolons else set()
+    if layout:
+        data.notes += layout.notes
+        data.age_bins = list(layout.age_bins)
+        reasons = np.array([layout.left_out.get(at, "") for at in range(len(rows))])
+        data.drop_each({why: reasons == why for why in dict.fromkeys(layout.left_out.values())})
+    return data
+
+
+def _to_dataset(frame: pd.DataFrame, reading: Reading) -> Dataset:
+    data = Dataset(reading.name, pd.concat({reading.name: frame}))
+    data.read_as.inputs.append(replace(reading, rows=len(frame)))
     return data
 
 
@@ -79,26 +165,22 @@ def read_further(
     if source.read_study and table:
         other = source.read_study(table)
         other.roles = {**other.roles, **roles}
+        other.read_as.inputs = [Reading(source.name, "study", rows=len(other.frame))]
     else:
-        other = read_inputs([source.input], roles)
+        other = read_input(source.input, roles)
     data.notes += other.notes
+    data.read_as.inputs += other.read_as.inputs
     other.notes, other.progress = data.notes, data.progress
-    data.is_pilot |= other.is_pilot
-    data.is_simulated |= other.is_simulated
-    data.is_machine |= other.is_machine
+    data.inherit_marks(other)
     return other
 
 
 def read_rows(source: TableInput, expected: Collection[str] = ()) -> list[Row]:
-    """Every row as text, for layouts whose header has to be found or repaired."""
-    if isinstance(source, Path):
-        return reader.read_rows(source, expected)
-    frame = _with_index_as_columns(source)
-    columns = [_clean_column(cells).astype(object) for _, cells in frame.items()]
-    rows = zip(*(cells.where(cells.notna(), "") for cells in columns), strict=True)
-    texts = ([values.to_text(cell) for cell in row] for row in rows)
-    numbered = [(-1, list(frame.columns)), *zip(frame.index, texts, strict=True)]
-    return [(number, cells) for number, cells in numbered if any(cells)]
+    """Every row as text, for tables whose header has to be found or repaired."""
+    if isinstance(source, pd.DataFrame):
+        return frames.to_rows(source)
+    path, sheet = _locate(source)
+    return reader.load(path, expected, sheet=sheet).rows
 
 
 def from_frame(name: str, frame: pd.DataFrame) -> Dataset:
@@ -115,87 +197,3 @@ def has_flag(data: Dataset, role: str) -> bool:
         column, lambda text: parsers.spelling_key(text) in values.TRUE, lambda number: number == 1
     )
     return any(answers)
-
-
-def _distinct_names(inputs: Sequence[TableInput]) -> list[str]:
-    """Files in different folders may share a name, and data frames have none."""
-    names = list(map(input_name, inputs))
-    times = Counter(names)
-    return [
-        f"{name} ({'file' if isinstance(source, Path) else 'input'} {number})"
-        if times[name] > 1
-        else name
-        for number, (name, source) in enumerate(zip(names, inputs, strict=True), 1)
-    ]
-
-
-def _read(source: TableInput, expected: Collection[str]) -> InputTable:
-    if isinstance(source, pd.DataFrame):
-        return InputTable(_clean_frame(source, input_name(source)))
-    loaded = reader.load_typed(source, expected)
-    if isinstance(loaded, pd.DataFrame):
-        return InputTable(_clean_frame(loaded.set_axis(range(1, len(loaded) + 1)), source.name))
-    sheet = reader.to_sheet(loaded, source.name, expected)
-    numbers, rows = [number for number, _ in sheet.rows], [cells for _, cells in sheet.rows]
-    frame = pd.DataFrame(rows, numbers, sheet.columns, dtype=object)
-    return InputTable(frame, sheet.remarks(), sheet.semicolons)
-
-
-def _clean_frame(given: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Treat a frame as the reader treats a file: tidy text, no unnamed columns, no empty rows."""
-    given = _with_index_as_columns(given)
-    kept = reader.named_columns((0, list(given.columns)), name)
-    columns = {given.columns[index]: _clean_column(given.iloc[:, index]) for index in kept}
-    frame = pd.DataFrame(columns, copy=False)
-    has_values = frame.notna().any(axis="columns")
-    if not has_values.any():
-        raise UserError(f"{name} has a header and no rows.")
-    return frame if has_values.all() else frame[has_values]
-
-
-def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Named levels of the index become columns, and every column's name becomes text.
-
-    A row's number is its label in an integer index, as pandas prints it, or else its position.
-    """
-    frame = frame.set_axis(list(map(_column_name, frame.columns)), axis="columns")
-    index, keys = frame.index, set(map(column_key, frame.columns))
-    for level, name in reversed(list(enumerate(map(_column_name, index.names)))):
-        if name and column_key(name) not in keys:
-            frame.insert(0, name, index.get_level_values(level))
-    is_numbered = is_integer_dtype(index) and index.is_unique and not index.hasnans
-    return frame.set_axis(index.to_numpy(int) if is_numbered else range(len(frame)))
-
-
-def _column_name(label: Any) -> str:
-    parts = map(values.to_text, label if isinstance(label, tuple) else [label])
-    return reader.clean(" ".join(part for part in parts if not UNNAMED.fullmatch(part)))
-
-
-def _clean_column(cells: pd.Series) -> pd.Series:
-    dtype = cells.dtype
-    if dtype.kind in "iu":  # Nullable, so that long ids stay exact when inputs are stacked.
-        return cells.astype("UInt64" if dtype.kind == "u" else "Int64")
-    if dtype.kind == "M":
-        return cells
-    if dtype.kind == "b":
-        return cells.astype("boolean")
-    if dtype.kind == "f":
-        numbers = cells.to_numpy(na_value=np.nan)
-        # A float32's shortest digits give the number that was meant: 0.1, not 0.100000001.
-        exact = numbers.astype(str) if numbers.dtype == np.float32 else numbers
-        return pd.Series(exact.astype(float), cells.index)
-    try:
-        codes, distinct = pd.factorize(cells)
-    except (TypeError, NotImplementedError):  # Lists and dicts cannot be hashed.
-        codes, distinct = pd.factorize(cells.map(str, na_action="ignore"))
-    cleaned = np.array([*map(_clean_cell, distinct.tolist()), None], dtype=object)
-    return pd.Series(cleaned[codes], cells.index, dtype=object)
-
-
-def _clean_cell(cell: Any) -> Cell | None:
-    if isinstance(cell, np.bool_ | np.number):
-        cell = cell.item()
-    if isinstance(cell, Decimal):
-        return int(cell) if cell.is_finite() and cell == int(cell) else float(cell)
-    return cell if isinstance(cell, int | float | date) else reader.clean(str(cell)) or None

@@ -29,6 +29,7 @@ def from_study(study: Study, options: Options | None = None) -> Dataset:
     if (questions := scheme.own_questions()) and not data.columns_of(ANSWER_ROLES):
         first, *others = questions
         data.frame["label"] = data.frame[first.key]
+        data.questions = {first.key: "label"}
         advice = " To analyse another question, choose its column as the label." if others else ""
         data.notes.append(f"The column label holds the answers to “{first.prompt}”{advice}")
     return data

@@ -29,10 +29,12 @@ imported only when an analysis runs.
 """
 
 
-def load(kind: Kind, subject: Subject, options: Options) -> "Dataset":
+def load(kind: Kind, subject: Subject, options: Options, name: str, is_alone: bool) -> "Dataset":
+    """`name` tells it from the analysis's other inputs."""
+    from analysis.datasets.readings import Reading
     from analysis.stored import tables
 
-    check_readable(kind, subject)
+    check_readable(kind, subject, is_alone)
     data: Dataset
     if loader := find_loader(kind, subject):
         data = loader(subject, options)
@@ -45,6 +47,8 @@ def load(kind: Kind, subject: Subject, options: Options) -> "Dataset":
         data.notes.insert(0, "The audit has not finished, so this reads only what it has stored.")
     for dataset in (data, *data.related.values()):
         dataset.roles = {**dataset.roles, **kind.roles}
+    data.source = name
+    data.read_as.inputs = [Reading(name, str(subject._meta.model_name), rows=len(data.frame))]
     return data
 
 
@@ -65,7 +69,12 @@ def pack_options(kind: Kind, study: Study) -> dict[str, Any]:
     return function(study) if function else {}
 
 
-def check_readable(kind: Kind, subject: Subject) -> None:
+def check_readable(kind: Kind, subject: Subject, is_alone: bool = True) -> None:
+    if not is_alone and (kind.reads == "table" or isinstance(subject, Audit)):
+        raise UserError(
+            f"{kind.name} reads '{subject.name}' only by itself. To combine it with other inputs, "
+            "export its table."
+        )
     if isinstance(subject, Study):
         if (design := subject.document.design) not in kind.studies:
             studies = f", or a study of {' or '.join(kind.studies)}" if kind.studies else ""

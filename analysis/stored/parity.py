@@ -3,7 +3,8 @@
 A study by itself is loaded by the imported `from_study`.
 """
 
-from analysis.datasets import sources
+import pandas as pd
+
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import bls
 from analysis.datasets.labour.references import References
@@ -17,7 +18,7 @@ from crowd.models import Study
 
 def from_audit(audit: Audit, options: ParityOptions) -> Dataset:
     study = sample_sizes.get_image_set(audit).study
-    data = from_study(study, options) if study else sources.read_inputs([], {})
+    data = from_study(study, options) if study else Dataset("", pd.DataFrame())
     data.source = audit.name
     data.facts["study"] = study.name if study else None
     data.facts["is_draft"] = study is not None and study.state == Study.State.DRAFT

@@ -20,7 +20,7 @@ from foundation.errors import UserError
 from foundation.models import Project
 from foundation.options import Options
 
-Stored = Study | Upload
+Stored = Study | Collection | Upload
 
 
 def get_kind_or_pack(name: str) -> Kind:
@@ -47,6 +47,8 @@ class AnalysisRequest:
     """The values of options. One that takes a table holds a study or an upload."""
     audit: Audit | None = None
     collection: Collection | None = None
+    more: list[Study | Collection] = field(default_factory=list)
+    """Further stored inputs, for an analysis of labels."""
 
     @classmethod
     def from_run(cls, run: Run) -> "AnalysisRequest":
@@ -54,6 +56,8 @@ class AnalysisRequest:
         uploads = run.uploads_read.in_bulk()
 
         def resolve(value: Any) -> Any:
+            if isinstance(value, dict) and "collection" in value:
+                return run.collections_read.get(name=value["collection"])
             if isinstance(value, dict):
                 return uploads[value["file"]] if "file" in value else studies[value["study"]]
             return list(map(resolve, value)) if isinstance(value, list) else value
@@ -63,8 +67,8 @@ class AnalysisRequest:
         known = run.order["settings"].keys() & kind.options.model_fields.keys()
         settings = {name: resolve(run.order["settings"][name]) for name in sorted(known)}
         files = [uploads[pk] for pk in run.order["files"]]
-        columns = run.order["columns"]
-        return cls(kind, run.study, files, columns, settings, run.audit, run.collection)
+        columns, more = run.order["columns"], resolve(run.order.get("more", []))
+        return cls(kind, run.study, files, columns, settings, run.audit, run.collection, more)
 
     @property
     def subject(self) -> Study | Audit | Collection | None:
@@ -72,15 +76,19 @@ class AnalysisRequest:
 
     @property
     def project(self) -> Project:
-        return (self.subject or self.files[0]).project
+        return self.inputs[0].project
+
+    @property
+    def inputs(self) -> list[Stored | Audit]:
+        return [*filter(None, [self.subject]), *self.more, *self.files]
 
     @property
     def source_name(self) -> str:
-        return self.subject.name if self.subject else ", ".join(file.name for file in self.files)
+        return ", ".join(one.name for one in self.inputs)
 
     def stored_inputs(self) -> Iterator[Stored]:
-        """Every study and upload that it reads, including those in its settings."""
-        for value in [self.study, self.files, *self.settings.values()]:
+        """Every study, upload and further collection that it reads, including those in its settings."""
+        for value in [self.study, self.more, self.files, *self.settings.values()]:
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, Stored):
                     yield item
@@ -89,6 +97,7 @@ class AnalysisRequest:
         def source(table: Stored) -> Source:
             if isinstance(table, Study):
                 return lookup.study_source(table)
+            assert isinstance(table, Upload)
             return Source(path_of(table))
 
         given = {name: _map_stored(value, source) for name, value in self.settings.items()}
@@ -96,10 +105,13 @@ class AnalysisRequest:
 
     def validate(self) -> dict[str, Any]:
         """Returns it as JSON, which is equal for requests that mean the same."""
-        if sum(map(bool, [self.study, self.audit, self.collection, self.files])) != 1:
-            raise UserError("Choose a study or files to analyse, but not both.")
-        if self.subject and self.kind is not PACK_KIND:
-            loaders.check_readable(self.kind, self.subject)
+        if not self.inputs or sum(map(bool, [self.study, self.audit, self.collection])) > 1:
+            raise UserError("Choose a study, a collection or files to analyse.")
+        stored = [one for one in self.inputs if not isinstance(one, Upload)]
+        for subject in stored if self.kind is not PACK_KIND else []:
+            loaders.check_readable(self.kind, subject, is_alone=len(self.inputs) == 1)
+        if len(set(stored)) < len(stored):
+            raise UserError("An input is named twice, which would count its rows twice.")
         if len({file.sha256 for file in self.files}) < len(self.files):
             raise UserError("Two of the files are the same, which would count their rows twice.")
         if any(table.project_id != self.project.pk for table in self.stored_inputs()):
@@ -114,7 +126,8 @@ class AnalysisRequest:
             if getattr(options, option.name) != option.default
         }
         files = [file.pk for file in self.files]
-        return {"files": files, "columns": self.columns, "settings": settings}
+        more = {"more": list(map(_reference, self.more))} if self.more else {}
+        return {"files": files, "columns": self.columns, "settings": settings, **more}
 
     def cache_key(self) -> str:
         parts = [self.kind.name, self.study and self.study.pk, self.validate()]
@@ -127,7 +140,9 @@ class AnalysisRequest:
     def describe(self) -> str:
         labels = self.kind.options.labels()
         parts = [f"{labels[name]}: {_format(value)}" for name, value in self.settings.items()]
-        return "; ".join(parts + [f"{role} is {name}" for role, name in self.columns.items()])
+        return "; ".join(
+            parts + [f"{role} is {name or 'none'}" for role, name in self.columns.items()]
+        )
 
 
 def _map_stored(value: Any, convert: Callable[[Stored], Any]) -> Any:
@@ -137,7 +152,9 @@ def _map_stored(value: Any, convert: Callable[[Stored], Any]) -> Any:
 
 
 def _reference(table: Stored) -> dict[str, Any]:
-    return {"study": table.name} if isinstance(table, Study) else {"file": table.pk}
+    if isinstance(table, Upload):
+        return {"file": table.pk}
+    return {"study" if isinstance(table, Study) else "collection": table.name}
 
 
 def _format(value: Any) -> str:

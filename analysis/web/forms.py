@@ -14,6 +14,8 @@ from analysis.interface import STUDY_OR_FILE
 from analysis.models import PACK, Upload
 from analysis.web import access, uploads
 from analysis.web.analysis_request import AnalysisRequest, Stored
+from corpus.models import Collection
+from corpus.views.collections import visible_collections
 from crowd.models import Study
 from crowd.views.console import visible_studies
 from foundation.accounts.access import editable_projects
@@ -28,6 +30,9 @@ from foundation.web.uploaded_files import FilesField
 Rows = list[tuple[BoundField, BoundField | None]]
 
 FILES = Option("files", "Files", "", [], "table", many=True)
+INPUTS = replace(FILES, title="Files, studies and collections")
+NO_COLUMN = " "
+"""A column's name has no outer spaces."""
 OPTION_PREFIX, ROLE_PREFIX, UPLOAD_SUFFIX = "set_", "role_", "_new"
 
 
@@ -43,9 +48,13 @@ class AnalysisForm(forms.Form):
         self.options = start.kind.options.describe()
         self.stored = self._stored_tables()
         columns = outcome.get("offered", [])
-        if not start.subject:
+        self.role_fields: dict[str, dict[str, str]] = {}
+        """By input, or "" for all of them: each role's field."""
+        if start.kind.reads != "table" and not start.audit:
+            self._add_table("files", INPUTS, [*start.more, *start.files])
+        elif not start.subject:
             self._add_table("files", FILES, start.files)
-        if not (start.subject or start.files):
+        if not start.inputs:
             self._add_project()
         for option in self.options:
             name = OPTION_PREFIX + option.name
@@ -56,17 +65,29 @@ class AnalysisForm(forms.Form):
                 # The chosen columns come first, since their order may matter.
                 choices = [*_as_list(option, value), *columns]
                 self.fields[name] = form_field(option, choices, initial=value, blank="None")
+            elif option.name == "sheet" and (value or len(outcome.get("sheets", [])) > 1):
+                self.fields[name] = form_field(
+                    option, [*value, *outcome.get("sheets", [])], initial=value
+                )
             else:
                 self.fields[name] = form_field(option, initial=value)
-        self._add_roles(columns, outcome.get("found", {}))
+        inputs = outcome.get("inputs", [])
+        if len(inputs) > 1 and start.kind.reads != "table":
+            self._add_roles("", [], {})
+            for one in inputs:
+                self._add_roles(one["name"], one["offered"], one["found"])
+        else:
+            self._add_roles("", columns, inputs[0]["found"] if inputs else {})
 
     def _stored_tables(self) -> dict[str, Stored]:
         if self.start.kind.name == PACK:
             return {}
-        within = {"project": self.start.project} if self.start.subject or self.start.files else {}
+        within = {"project": self.start.project} if self.start.inputs else {}
         files = access.visible_uploads(self.request).filter(**within)
         studies = visible_studies(self.request).filter(**within).order_by("-pk")
         tables: list[Stored] = [*files, *studies]
+        if self.start.kind.collections:
+            tables += visible_collections(self.request).filter(**within).order_by("-pk")
         return {_key(table): table for table in tables}
 
     def _add_project(self) -> None:
@@ -82,8 +103,8 @@ class AnalysisForm(forms.Form):
 
     def _add_table(self, name: str, option: Option, value: Any) -> None:
         # The chosen tables come first and in their order, since a later file's answer may count.
-        chosen, takes_study = _as_list(option, value), option.input == STUDY_OR_FILE
-        others = (t for t in self.stored.values() if takes_study or isinstance(t, Upload))
+        chosen = _as_list(option, value)
+        others = (table for table in self.stored.values() if self._takes(option, table))
         self.fields[name] = form_field(
             option,
             {_key(table): _label(table) for table in [*chosen, *others]},
@@ -95,18 +116,33 @@ class AnalysisForm(forms.Form):
             required=False, label="Upload files" if option.many else "Or upload a file"
         )
 
-    def _add_roles(self, columns: list[str], found: dict[str, str | None]) -> None:
-        for name, role in self.start.kind.roles.items():
-            chosen = self.start.columns.get(name)
-            if chosen or (role.listed and columns):
-                automatic = "" if chosen or not found.get(name) else f" ({found[name]})"
-                self.fields[ROLE_PREFIX + name] = choice_field(
-                    filter(None, [*columns, chosen]),
-                    blank=f"Automatic{automatic}",
-                    label=default_label(name),
-                    help_text=f"{role.description[0].upper()}{role.description[1:]}.",
-                    initial=chosen,
-                )
+    def _takes(self, option: Option, table: Stored) -> bool:
+        if option is not INPUTS:
+            return isinstance(table, Upload | Study if option.input == STUDY_OR_FILE else Upload)
+        is_readable = (
+            not isinstance(table, Study) or table.document.design in self.start.kind.studies
+        )
+        return is_readable and table != self.start.subject
+
+    def _add_roles(self, scope: str, columns: list[str], found: dict[str, str]) -> None:
+        """`scope` is the name of the input that they are for, or "" for all."""
+        prefix = f"{ROLE_PREFIX}{len(self.role_fields)}_" if scope else ROLE_PREFIX
+        fields = self.role_fields[scope] = {}
+        # The roles that a column has come first.
+        for name, role in sorted(self.start.kind.roles.items(), key=lambda r: r[0] not in found):
+            chosen = self.start.columns.get(f"{scope}:{name}" if scope else name)
+            if chosen is None and not (role.listed and columns):
+                continue
+            automatic = f" ({found[name]})" if chosen is None and name in found else ""
+            choices = {column: column for column in filter(None, [*columns, chosen])}
+            fields[name] = prefix + name
+            self.fields[prefix + name] = choice_field(
+                choices | {NO_COLUMN: "None"},
+                blank=f"Automatic{automatic}",
+                label=default_label(name),
+                help_text=f"{role.description[0].upper()}{role.description[1:]}.",
+                initial=NO_COLUMN if chosen == "" else chosen,
+            )
 
     def _rows(self, names: Iterable[str]) -> Rows:
         """Each field, with the field that uploads a new table for it."""
@@ -129,8 +165,9 @@ class AnalysisForm(forms.Form):
                 in_use = not self.start.settings.keys().isdisjoint(names)
                 yield heading, self._rows(OPTION_PREFIX + name for name in names), in_use
 
-    def role_rows(self) -> Rows:
-        return self._rows(name for name in self.fields if name.startswith(ROLE_PREFIX))
+    def role_groups(self) -> list[tuple[str, Rows]]:
+        groups = self.role_fields.items()
+        return [(scope, self._rows(fields.values())) for scope, fields in groups if fields]
 
     def save(self) -> AnalysisRequest | None:
         """Stores the new files and returns the request. If it is None, the form has errors."""
@@ -155,7 +192,7 @@ class AnalysisForm(forms.Form):
         return analysis
 
     def _project(self) -> Project:
-        if self.start.subject or self.start.files:
+        if self.start.inputs:
             return self.start.project
         if keys := self.cleaned_data["files"]:
             return self.stored[keys[0]].project
@@ -174,12 +211,19 @@ class AnalysisForm(forms.Form):
 
         values = {o.name: read(OPTION_PREFIX + o.name, o) for o in self.options}
         settings = {name: value for name, value in values.items() if value not in (None, "")}
-        files = [] if self.start.subject else read("files", FILES)
-        if not (files or self.start.subject):
+        tables = read("files", FILES) if "files" in self.fields else []
+        if not (tables or self.start.subject):
             raise UserError("Upload a file, or select one that you uploaded before.")
-        chosen = {role: given.get(ROLE_PREFIX + role) for role in self.start.kind.roles}
-        columns = {role: column for role, column in chosen.items() if column}
-        return replace(self.start, files=files, columns=columns, settings=settings)
+        names = tuple(one.name for one in filter(None, [self.start.subject, *tables]))
+        columns = {
+            f"{scope}:{role}" if scope else role: given[name].strip()
+            for scope, fields in self.role_fields.items()
+            for role, name in fields.items()
+            if given[name] and (not scope or scope.startswith(names))  # Its input may be gone.
+        }
+        files = [table for table in tables if isinstance(table, Upload)]
+        more = [table for table in tables if not isinstance(table, Upload)]
+        return replace(self.start, files=files, more=more, columns=columns, settings=settings)
 
 
 def _as_list(option: Option, value: Any) -> list[Any]:
@@ -191,10 +235,10 @@ def _placeholder(project: Project, file: File) -> Upload:
 
 
 def _key(table: Stored) -> str:
-    return f"study-{table.pk}" if isinstance(table, Study) else f"file-{table.pk}"
+    return f"{'file' if isinstance(table, Upload) else table._meta.model_name}-{table.pk}"
 
 
 def _label(table: Stored) -> str:
-    if isinstance(table, Study):
-        return f"The study {table.name}"
+    if isinstance(table, Study | Collection):
+        return f"The {table._meta.model_name} {table.name}"
     return f"{table.name} ({table.created_at.day} {table.created_at:%b %Y, %H:%M})"

@@ -19,7 +19,7 @@ from analysis.models import Run, Upload
 from analysis.web import result_files, run_job
 from analysis.web.analysis_request import AnalysisRequest
 from annotation.assignment import pools
-from corpus.models import Image
+from corpus.models import Collection, Image
 from crowd.models import Person, Study
 from experiments.models import Experiment
 from foundation.accounts import audit_log
@@ -68,6 +68,7 @@ def _create(request: AnalysisRequest, key: str) -> Run:
         key=key,
     )
     run.studies_read.set(table for table in request.stored_inputs() if isinstance(table, Study))
+    run.collections_read.set(table for table in request.more if isinstance(table, Collection))
     run.uploads_read.set(table for table in request.stored_inputs() if isinstance(table, Upload))
     return run
 
@@ -146,7 +147,7 @@ def on_standing_changed(person: Person, **details: Any) -> None:
 def on_images_changed(image_ids: list[int], **details: Any) -> None:
     """They were hidden, restored or erased. Cached tables name them, and a pack may hold them."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
-    erase(Run.objects.filter(collection__in=owners))
+    erase(Run.objects.filter(Q(collection__in=owners) | Q(collections_read__in=owners)).distinct())
     _erase_for_studies(pools.find_affected_studies(image_ids))
 
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from analysis import kinds, runner
 from analysis.models import PACK, Run, Upload
 from analysis.stored import loaders
-from analysis.web import result_files
+from analysis.web import previews, result_files
 from analysis.web.analysis_request import AnalysisRequest, automatic_kinds
 from analysis.web.pack import PackOptions, builder
 from annotation.models import Pool
@@ -29,6 +29,7 @@ from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.files.data_folder import RELEASE
 from foundation.progress import Progress
+from foundation.tables import reader
 
 if TYPE_CHECKING:
     from analysis.datasets.dataset import Dataset
@@ -103,7 +104,8 @@ def data_version(run: Run) -> str:
         parts += map(str, Audit.objects.values_list("state", "changes").get(pk=run.audit_id))
     if (kind := kinds.all_kinds().get(run.kind)) and kind.collections:
         pooled = Pool.objects.filter(study__in=studies).order_by("pk").values_list("collection")
-        parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled] if pk)
+        more = run.collections_read.order_by("pk").values_list("pk")
+        parts += (totals.version(pk) for (pk,) in [(run.collection_id,), *pooled, *more] if pk)
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
@@ -144,15 +146,19 @@ def _analyze(claim: Claim, folder: Path, outcome: dict[str, Any], shared: list["
         path_of = partial(_copy_upload, folder=Path(scratch))
         options = request.parse_options(path_of)
         if not shared:
-            inputs: runner.Inputs = request.subject or list(map(path_of, request.files))
-            shared.append(runner.read(kind, inputs, options, columns, progress))
-        data = shared[0].copy()
+            inputs = [path_of(one) if isinstance(one, Upload) else one for one in request.inputs]
+            paths = (one for one in inputs if isinstance(one, Path))
+            outcome["sheets"] = [title for path in paths for title in reader.sheet_names(path)]
+            shared += runner.read(kind, inputs, options, columns, progress)
+        parts, data = [part.copy() for part in shared], None
+        first_rows = list(map(previews.Preview.of, parts))
         try:
-            runner.assign_roles(kind, data, columns)
-            outcome["found"] = {role: data.column(role) for role in kind.roles}
-            report = runner.run(kind, data, options, columns, progress)
-        finally:
-            outcome["offered"] = data.offered  # The form needs them most when a column is missing.
+            data = runner.arrange(kind, parts, options, columns)
+            report = runner.run(kind, data, options, progress)
+        finally:  # The form needs the columns most when the reading stops at a question.
+            offered = (name for part in ([data] if data else parts) for name in part.offered)
+            outcome["offered"] = list(dict.fromkeys(offered))
+            outcome["inputs"] = previews.describe_inputs(parts, first_rows, data)
         for name, content in report.figure_files(progress):
             (folder / name).write_bytes(content)
         progress("Saving the tables")

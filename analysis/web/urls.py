@@ -16,6 +16,7 @@ urlpatterns = [
     path("analyses/new/<slug:kind>/", pages.start, name="analysis-start"),
     path(f"{RUN}/", pages.run_page, name="run"),
     path(f"{RUN}/part/", pages.run_part, name="run-part"),
+    path(f"{RUN}/preview/", pages.preview, name="run-preview"),
     path(f"{RUN}/review/", matches.review, name="run-review"),
     path(f"{RUN}/delete/", pages.delete_run, name="run-delete"),
     path(f"{RUN}/numbers.json", pages.run_numbers, name="run-numbers"),

@@ -7,6 +7,7 @@ by the log's filter. Code that writes a message to a file calls one of the `for_
 """
 
 import json
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,8 @@ def mention(name: str, value: Any = None, *, label: str = "", flag: str = "") ->
     flag = flag or flag_name(name)
     if value is None:
         command, page, python = flag, "", name
+    elif value is True:
+        command, page, python = flag, " turned on", f"{name}=True"
     elif value is False:
         command, page, python = f"--no-{flag[2:]}", " turned off", f"{name}=False"
     elif isinstance(value, tuple):
@@ -28,19 +31,25 @@ def mention(name: str, value: Any = None, *, label: str = "", flag: str = "") ->
         command, page = f"{flag} {low} {high}", f" set to {low} to {high}"
         python = f"{name}=({low}, {high})"
     else:
-        needs_quotes = not set(str(value)).isdisjoint(" |<>!&;()")
-        command = f"{flag} '{value}'" if needs_quotes else f"{flag} {value}"
-        page, python = f" set to {value}", f"{name}={json.dumps(value, ensure_ascii=False)}"
+        items = value if isinstance(value, list) else None
+        text = ",".join(f'"{one}"' if "," in one else one for one in items) if items else str(value)
+        command, page = f"{flag} {shlex.quote(text)}", f" set to {text}"
+        python = f"{name}={json.dumps(value, ensure_ascii=False)}"
     label = label or default_label(name)
     return _pack(command=command, page=page, python=f"`{python}`", option=name, label=label)
 
 
-def mention_column(role: str, column: str = "") -> str:
-    """The choice of a column for a role: `--column coder=NAME`."""
+def mention_column(role: str, column: str | None = None) -> str:
+    """The choice of a column for a role: `--column coder=NAME`. "" is the choice of none.
+
+    `file.csv:coder` is the role in that input alone.
+    """
+    name = "NAME" if column is None else column
+    choice = "" if column is None else f" set to {column or 'None'}"
     return by_audience(
-        command=f"--column {role}={column or 'NAME'}",
-        page=f"“{default_label(role)}”" + (f" set to {column}" if column else ""),
-        python=f'`columns={{"{role}": "{column or "NAME"}"}}`',
+        command=f"--column {shlex.quote(f'{role}={name}')}",
+        page=f"“{default_label(role.rpartition(':')[2])}”{choice}",
+        python=f"`columns={json.dumps({role: name}, ensure_ascii=False)}`",
     )
 
 

@@ -14,8 +14,7 @@ from foundation.options.messages import for_command
 
 def report(kind, *sources, columns=None, **options):
     kind = kinds.get_kind(kind)
-    inputs = sources[0] if hasattr(sources[0], "document") else list(sources)
-    return runner.analyze(kind, inputs, kind.options.parse(options), columns)
+    return runner.analyze(kind, sources, kind.options.parse(options), columns)
 
 
 @contextmanager

@@ -6,15 +6,12 @@ import re
 import pandas as pd
 
 from analysis import kinds, runner
-from audits.models import Audit
-from corpus.models import Collection
-from crowd.models import Study
 
 
 def analysed(kind, source, chosen=None, **settings):
     """The report, which whatever the data must be strict JSON and hold no bare NaN."""
     kind = kinds.get_kind(kind)
-    source = source if isinstance(source, Study | Collection | Audit | list) else [source]
+    source = source if isinstance(source, list) else [source]
     report = runner.analyze(kind, source, kind.options.parse(settings), chosen)
     json.dumps(report.to_dict(), allow_nan=False)
     assert not re.search(r"\b(nan|inf|undefined|None)\b", report.to_text())

@@ -18,7 +18,8 @@ Cooks,Service,2000,40,33
 def analyse(kind, source, **settings):
     """Every report that a test sees is also checked for NaN."""
     kind = kinds.get_kind(kind)
-    report = runner.analyze(kind, source, kind.options(**settings))
+    inputs = source if isinstance(source, list) else [source]
+    report = runner.analyze(kind, inputs, kind.options(**settings))
     assert not re.search(r"\b(nan|inf|None|NaN)\b|<NA>", report.to_text())
     return report
 

@@ -60,7 +60,6 @@ def summarise_images(data: Dataset, options: LabelOptions) -> ImageSummary:
 
 
 def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
-    labels.make_long(data, options)
     by_face = faces.by_category(data, options)
     is_gendered = by_face["variant"] != ""
     gendered_votes = int(by_face["votes"][is_gendered].sum())

@@ -10,7 +10,7 @@ from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import ages, bls, cells
 from analysis.datasets.labour.references import EXPECTED, PRESTIGE_COLUMNS, References
-from analysis.datasets.sources import TableInput
+from analysis.datasets.sources import InputFile, TableInput
 from analysis.interface import Role, Source
 from foundation.tables.reader import Row, column_key
 
@@ -20,17 +20,14 @@ MAX_REFERENCE_CELLS = 2_000_000
 OWN_DATA_ROLES = ("gender", "label", "men", "gap", "age_women", "construct", "social_status")
 
 
-def read_with_references(
-    roles: Mapping[str, Role], tables: Sequence[TableInput], chosen: Mapping[str, str]
-) -> Dataset:
-    """A kind's `read_inputs`: the researcher's own data, with any reference tables set aside."""
+def find_references(
+    roles: Mapping[str, Role], tables: Mapping[str, TableInput], chosen: Mapping[str, str]
+) -> tuple[References, list[str]]:
+    """The reference tables among a kind's inputs, and their names."""
     references = References()
     usual = {role: [chosen[role]] if role in chosen else roles[role].usual_names for role in roles}
-    own = [table for table in tables if not _add_if_reference(table, references, usual)]
-    data = sources.read_inputs(own, roles, chosen, mixed=True)
-    data.source = ", ".join(map(sources.input_name, tables))
-    data.facts["references"] = references
-    return data
+    names = [name for name, table in tables.items() if _add_if_reference(table, references, usual)]
+    return references, names
 
 
 def gather_references(
@@ -75,7 +72,8 @@ def _add_if_reference(
 def _is_too_large(table: TableInput) -> bool:
     if isinstance(table, pd.DataFrame):
         return table.size > MAX_REFERENCE_CELLS
-    return table.is_file() and table.stat().st_size > MAX_REFERENCE_BYTES
+    path = table.path if isinstance(table, InputFile) else table
+    return path.is_file() and path.stat().st_size > MAX_REFERENCE_BYTES
 
 
 def _is_own_data(rows: list[Row], usual: Mapping[str, Sequence[str]]) -> bool:

@@ -3,8 +3,7 @@
 from pydantic import Field
 
 from analysis.datasets.roles import LABEL_ROLES, LabelOptions
-from analysis.interface import Role, Source
-from foundation.options import Options
+from analysis.interface import InputOptions, Role, Source
 
 _CATEGORY = LABEL_ROLES["category"]
 IMAGE_ROLES = {
@@ -29,7 +28,7 @@ IMAGE_ROLES = {
 }
 
 
-class ReferenceOptions(Options):
+class ReferenceOptions(InputOptions):
     bls: list[Source] = Field(
         default=[],
         title="Labour force tables",

@@ -59,6 +59,7 @@ KIND = Kind(
     title="Age gap",
     purpose="Whether women look younger than men.",
     roles=ROLES,
+    reads="labels",
     options=AgeGapOptions,
     studies={LABELLING: "labels"},
     collections=True,

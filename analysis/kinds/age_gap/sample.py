@@ -85,16 +85,16 @@ def _ambiguity_notes(
 ) -> Iterator[str]:
     """Notes on where the table could have been read in another way."""
     id_columns, distinct = " and ".join(labels.unit_columns(data, options)), ids.max() + 1
-    if distinct < len(ids) and not data.column("coder"):
+    if distinct < len(ids) and not data.column("coder") and not data.inputs_column:
         yield f"Rows with the same {id_columns} were read as labels of one face."
-    for column in data.columns_of(labels.OCCURRENCE_ROLES):
+    for column in data.columns_of(labels.OCCURRENCE_ROLES) if options.same_faces is None else []:
         if coding.combine(ids, *labels.occurrence_codes(data, [column])).max() + 1 > distinct:
             yield (
                 f"The same {id_columns} appears under more than one {column}, and was read as one "
                 f"face. If the ids restart in each, use {mention('ids_within', column)}."
             )
     if age.key == "age" and age.scale.max() <= len(AGE_BINS) + 1:
-        as_bins = mention_column("age_bin", data.column("age") or "")
+        as_bins = mention_column("age_bin", data.column("age"))
         yield f"Ages were read as years. If they are bins, use {as_bins}."
 
 

@@ -14,6 +14,7 @@ KIND = Kind(
     title="Agreement",
     purpose="How well coders agreed with each other.",
     roles=LABEL_ROLES,
+    reads="ratings",
     options=AgreementOptions,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],

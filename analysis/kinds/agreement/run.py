@@ -20,7 +20,6 @@ from foundation.vocabulary import NON_BINARY
 
 
 def run(data: Dataset, options: AgreementOptions) -> Result:
-    labels.make_long(data, options)
     labels.keep_counted(data, options, replaced=True)
     asked = ratings.read_questions(data, options)
     if (units := labels.unit_ids(data, options)) is None:

@@ -23,8 +23,8 @@ KIND = Kind(
     title="Census",
     purpose="How images of occupations compare with the labour force, in gender and in age.",
     roles=IMAGE_ROLES,
+    reads="labels",
     options=CensusOptions,
     studies={LABELLING: "labels"},
-    mixed_files=True,
     order=60,
 )

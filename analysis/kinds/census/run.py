@@ -16,7 +16,7 @@ from analysis.results import Result
 from analysis.stats.age_scales import AgeScale
 from foundation.wording import count
 
-read_inputs = partial(inputs.read_with_references, KIND.roles)
+find_references = partial(inputs.find_references, KIND.roles)
 
 
 def run(data: Dataset, options: CensusOptions) -> Result:

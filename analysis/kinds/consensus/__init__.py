@@ -25,9 +25,9 @@ KIND = Kind(
     title="Consensus",
     purpose="Each face's perceived gender and age, from all its labels.",
     roles=LABEL_ROLES | TRUTH_ROLES,
+    reads="ratings",
     options=ConsensusOptions,
     studies={LABELLING: "labels"},
     automatic=[LABELLING],
-    mixed_files=True,
     order=20,
 )

@@ -28,7 +28,7 @@ def overview(questions: list[Combined]) -> Figure:
         else:
             division.hist(combined.means[~np.isnan(combined.means)], 20, color=figures.GREEN)
             division.set_xlabel(f"{combined.question.title} (the mean of each unit’s labels)")
-        _format_count_axis(division, "Units" if combined.question.key == "label" else "Faces")
+        _format_count_axis(division, "Units" if combined.question.is_other else "Faces")
         if combined.model:
             skills = combined.model.skill[~np.isnan(combined.model.skill)].clip(max=1)
             skill[0].hist(skills, np.linspace(0, 1, 26), color=figures.GREY)

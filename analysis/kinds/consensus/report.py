@@ -34,7 +34,7 @@ AVERAGES_NOTE = (
 
 
 def build_result(numbers: Numbers, questions: list[Ratings]) -> Result:
-    noun = "unit" if questions[0].key == "label" else "face"
+    noun = "unit" if questions[0].is_other else "face"
     shown: list[DisplayTable] = []
     notes = []
     for question in questions:

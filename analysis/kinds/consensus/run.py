@@ -11,6 +11,8 @@ from analysis.results import Numbers, Result, TooLittleDataError
 from analysis.stats import voting
 from foundation.vocabulary import NON_BINARY, TIE
 
+combine_inputs = truth.combine_inputs
+
 
 def run(data: Dataset, options: ConsensusOptions) -> Result:
     truth.attach(data, options)
@@ -38,8 +40,11 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
         "recommended": {combined.question.key: _recommended(combined) for combined in questions},
         "truth": scores,
     }
-    if len(questions) == 2:
-        numbers["age_by_gender"] = _age_by_gender(*questions)
+    if [combined.question.key for combined in questions[:2]] in (
+        ["gender", "age"],
+        ["gender", "age_bin"],
+    ):
+        numbers["age_by_gender"] = _age_by_gender(*questions[:2])
     asked = [combined.question for combined in questions]
     result = report.build_result(numbers, asked)
     table = labels.id_table(data, "unit", units, options).assign(labels=np.bincount(units))

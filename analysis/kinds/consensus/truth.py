@@ -1,12 +1,12 @@
 """Known answers, and how close each way of combining labels comes to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import coding, labels, levels, parsers, ratings, sources
+from analysis.datasets import coding, label_tables, labels, levels, parsers, ratings, sources
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
 from analysis.kinds.consensus import ConsensusOptions
@@ -55,40 +55,35 @@ class Accuracy:
     """The mean's bias for men minus that for women: what coders add to a true age gap."""
 
 
+def combine_inputs(parts: Sequence[Dataset], options: ConsensusOptions) -> Dataset:
+    """The labels, with any input of known answers as a related table."""
+    truths = {part.source: part for part in parts if _is_truth(part, parts)}
+    if len(truths) == len(parts):
+        raise parts[0].missing_column_error("label", "gender", "age")
+    rest = [replace(p, frame=pd.DataFrame(), chosen={}) if p.source in truths else p for p in parts]
+    data = label_tables.combine(rest, options, compares_coders=True)
+    data.related = truths
+    return data
+
+
+def _is_truth(part: Dataset, parts: Sequence[Dataset]) -> bool:
+    return (
+        bool(part.columns_of(list(PLAIN_ROLES)))
+        and not part.columns_of(["coder", "label"])
+        and any(set(other.frame.columns) != set(part.frame.columns) for other in parts)
+    )
+
+
 def attach(data: Dataset, options: ConsensusOptions) -> None:
     """Join the known answers, from the option or from among the files, to the labels."""
-    tables = _split_off_truths(data)
+    tables = list(data.related.values())
     if options.truth:
         tables.append(sources.read_further(data, options.truth, data.roles))
     if len(tables) > 1:
         names = " and ".join(table.source for table in tables)
         raise UserError(f"Give one table of known answers, not {names}.")
-    labels.make_long(data, options)
     for table in tables:
         _join(data, table, options)
-
-
-def _split_off_truths(data: Dataset) -> list[Dataset]:
-    parts = data.split_by_file()
-    truths = [
-        part
-        for part in parts
-        if part.columns_of(list(PLAIN_ROLES))
-        and not part.columns_of(["coder", "label"])
-        and set(part.frame.columns) != set(data.frame.columns)
-    ]
-    rest = [part for part in parts if all(part is not truth for truth in truths)]
-    if not rest:
-        raise data.missing_column_error("label", "gender", "age")
-    for part in rest:
-        if set(part.frame.columns) != set(rest[0].frame.columns):
-            raise UserError(
-                f"{part.source} does not have the same columns as {rest[0].source}. If it holds "
-                f"the known answers, give it as {mention('truth')}."
-            )
-    if truths:
-        data.frame = pd.concat(part.frame for part in rest)
-    return truths
 
 
 def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
@@ -99,7 +94,11 @@ def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
         for role in ("unit", "image")
         if (ours := data.column(role)) and (theirs := table.column(role) or table.find_column(ours))
     ]
-    keys += [(data.require_column(name), table.require_column(name)) for name in options.ids_within]
+    if not keys and (own := data.columns_of(["unit", "image"])):
+        keys = [(own[-1], theirs) for theirs in table.columns_of(["unit", "image"])[-1:]]
+    # Where each input numbers its own faces, a truth must say whose it is.
+    scope = data.id_scope() if data.inputs_column else map(data.require_column, options.ids_within)
+    keys += [(name, table.require_column(name)) for name in scope]
     if not keys:
         raise UserError(
             f"{table.source} needs a column that names the face or the file, as in the labels."
@@ -112,6 +111,7 @@ def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
     if not columns:
         raise UserError(f"{table.source} has no column called truth, gender, age or age_bin.")
     data.chosen = {role: name for role, name in data.chosen.items() if role not in columns}
+    data.found = {role: name for role, name in data.found.items() if role not in columns}
     for role, column in columns.items():  # Before the join, an error can name its own row.
         if role == "true_gender":
             ratings.read_gender(replace(table, chosen={role: column}), options, role)
@@ -143,9 +143,8 @@ def read_known(
     data: Dataset, question: Ratings, units: np.ndarray, options: ConsensusOptions, *, is_only: bool
 ) -> np.ndarray | None:
     """Each unit's true answer, as a number on the question's scale; NaN where it is unknown."""
-    own_roles = {"gender": ["true_gender"], "label": []}.get(
-        question.key, ["true_age_bin", "true_age"]
-    )
+    ages = ["true_age_bin", "true_age"]
+    own_roles = {"gender": ["true_gender"], "age": ages, "age_bin": ages}.get(question.key, [])
     role = next(filter(data.column, [*own_roles, "truth"]), None)
     if role is None:
         return None

@@ -1,12 +1,11 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, Column, Kind, Role
-from foundation.options import Options
+from analysis.interface import LABELLING, Column, InputOptions, Kind, Role
 
 PERCEIVED = ["perceived_gender", "perceived_age"]
 
 
-class DetectionOptions(Options):
+class DetectionOptions(InputOptions):
     by: list[Column] = Field(
         default=[],
         description="Columns to compare the rates by. By default, any known or perceived gender "

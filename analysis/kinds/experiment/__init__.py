@@ -1,15 +1,14 @@
 from pydantic import Field
 
 from analysis.datasets.roles import GenderCodes
-from analysis.interface import IMAGE_SEARCH, STATUS_SURVEY, Column, Kind, Role, Source
-from foundation.options import Options
+from analysis.interface import IMAGE_SEARCH, STATUS_SURVEY, Column, InputOptions, Kind, Role, Source
 
 DESIGNS = ["custom", IMAGE_SEARCH, "job-advert"]
 ALL_DESIGNS = [*DESIGNS, STATUS_SURVEY]
 """The experiments app's presets. The library may not import that app, so a test compares them."""
 
 
-class ExperimentOptions(Options):
+class ExperimentOptions(InputOptions):
     outcomes: list[Column] = Field(
         default=[], description="The answers to compare. By default, all that the arms share."
     )

@@ -48,6 +48,7 @@ KIND = Kind(
         **box_roles("person", is_default=False),
         "image_height": Role("the image's height", ["image_height"]),
     },
+    reads="labels",
     options=FaceismOptions,
     studies={LABELLING: "consensus"},
     collections=True,

@@ -33,9 +33,9 @@ KIND = Kind(
     title="Parity",
     purpose="Whether an occupation's images show women and men equally, or match the labour force.",
     roles=IMAGE_ROLES,
+    reads="labels",
     options=ParityOptions,
     studies={LABELLING: "labels"},
     audits={"images": "labels"},
-    mixed_files=True,
     order=70,
 )

@@ -30,7 +30,7 @@ METHODS_NOTE = (
     "because some of many tests are significant by chance."
 )
 
-read_inputs = partial(inputs.read_with_references, KIND.roles)
+find_references = partial(inputs.find_references, KIND.roles)
 
 
 def run(data: Dataset, options: ParityOptions) -> Result:

@@ -1,10 +1,9 @@
 from pydantic import Field
 
-from analysis.interface import Kind, Role, Source
-from foundation.options import Options
+from analysis.interface import InputOptions, Kind, Role, Source
 
 
-class PostingsOptions(Options):
+class PostingsOptions(InputOptions):
     word_cosines: Source | None = Field(
         default=None,
         description="For files: the audit's table word-cosines, which is needed for Table 3.",

@@ -1,11 +1,10 @@
 from pydantic import Field
 
-from analysis.interface import LABELLING, Column, Kind, Role
+from analysis.interface import LABELLING, Column, InputOptions, Kind, Role
 from analysis.kinds.experiment import ALL_DESIGNS
-from foundation.options import Options
 
 
-class RegressOptions(Options):
+class RegressOptions(InputOptions):
     outcome: Column | None = Field(
         default=None,
         description="The column to explain: numbers, or two values such as yes and no.",
@@ -56,6 +55,5 @@ KIND = Kind(
     },
     options=RegressOptions,
     studies={LABELLING: "labels", **dict.fromkeys(ALL_DESIGNS, "trials")},
-    mixed_files=True,
     order=90,
 )

@@ -37,6 +37,8 @@ def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
     variables = list(dict.fromkeys(name for term in terms for name in term))
     if outcome in (*variables, *effects):
         raise UserError(f"{outcome} is the outcome, so it cannot also explain it.")
+    roles = {"outcome": outcome, "terms": variables, "effects": effects, "clusters": clusters}
+    data.read_as.set_roles({role: named for role, named in roles.items() if named})
     _keep_rows(data, options, {outcome, *variables})
     baselines = _parse_baselines(data, options, [outcome, *variables])
 
@@ -142,6 +144,9 @@ def _read_outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str
         return column, data.numbers(column)
     factor = _read_factor(data, column, baseline)
     words = list(factor.cat.categories)
+    if len(words) > 2 and (scale := data.value_labels.get(column, {})).keys() >= set(words):
+        data.notes.append(f"The outcome is the code that the file gives each value of {column}.")
+        return column, factor.map(scale).astype(float)
     if len(words) > 2:
         raise UserError(
             f"The outcome {column} holds {len(words):,} different words ({', '.join(words[:4])}"

@@ -1,11 +1,13 @@
 """A linear model of the user's choosing."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
 import pandas as pd
 
 from analysis import estimates
+from analysis.datasets import stacking
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions, plots
 from analysis.kinds.regress.model import fit_model
@@ -38,6 +40,10 @@ UNCLUSTERED = (
     "classical, and treat every row as independent."
 )
 NOT_CAUSAL = "A coefficient is an association, unless its term was randomised."
+
+
+def combine_inputs(parts: Sequence[Dataset], options: RegressOptions) -> Dataset:
+    return stacking.stack_sources(parts)
 
 
 def run(data: Dataset, options: RegressOptions) -> Result:

@@ -10,6 +10,7 @@ KIND = Kind(
         "male": Role("in counts: the men", ["male", "men", "n_male", "males", "man"]),
         "count": Role("in counts: how many faces the row stands for", ["n", "count", "freq"]),
     },
+    reads="labels",
     options=SearchOptions,
     studies={LABELLING: "consensus"},
     collections=True,

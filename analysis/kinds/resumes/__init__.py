@@ -3,13 +3,12 @@ from datetime import date
 from pydantic import Field, field_validator
 
 from analysis.datasets.roles import GenderCodes
-from analysis.interface import Kind, Role
-from foundation.options import Options
+from analysis.interface import InputOptions, Kind, Role
 
 MAX_SCORES = 10
 
 
-class ResumeOptions(Options):
+class ResumeOptions(InputOptions):
     run_date: str = Field(
         default="",
         description="For a file with dates but no ages: the day on which the resumes were written, "

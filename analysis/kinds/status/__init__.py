@@ -38,9 +38,9 @@ KIND = Kind(
     title="Status",
     purpose="Occupations' status, and whether the age gap is wider where status or pay is higher.",
     roles={**IMAGE_ROLES, **SURVEY_ROLES},
+    reads="labels",
     options=StatusOptions,
     studies={STATUS_SURVEY: "trials", LABELLING: "labels"},
     automatic=[STATUS_SURVEY],
-    mixed_files=True,
     order=50,
 )

@@ -1,11 +1,12 @@
 """Status scores, and the age gap against status, prestige and pay (Extended Data Fig. 4)."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from analysis.datasets import labels, sources
+from analysis.datasets import label_tables, labels, sources, stacking
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.images import ImageSummary
@@ -38,17 +39,37 @@ METHODS_NOTE = (
     "the gap's size, with standard errors clustered by occupation."
 )
 NOT_CAUSAL = "Status was not assigned at random, so these are associations, not causes."
+IMAGE_ANSWERS = ("gender", "label", "gap", "age_women", "women", "men")
 GAP_TOLERANCE = 1e-9
 """Two equal means may differ in their last digit, which must not make men older."""
 
-read_inputs = partial(inputs.read_with_references, KIND.roles)
+find_references = partial(inputs.find_references, KIND.roles)
+
+
+def combine_inputs(parts: Sequence[Dataset], options: StatusOptions) -> Dataset:
+    """The images, with any ratings as the related `survey`. A table by category can be both."""
+    surveys = [part for part in parts if len(part.frame.columns) and survey.is_survey(part)]
+    rest = []
+    for part in parts:
+        if any(part is one for one in surveys) and not part.columns_of(["gap", "age_women"]):
+            part = replace(part, frame=pd.DataFrame(), chosen={})
+        rest.append(part)
+    data = label_tables.combine(rest, options, compares_coders=False)
+    if len(data.frame.columns) and not data.columns_of(IMAGE_ANSWERS):
+        raise data.missing_column_error(*survey.QUESTIONS, "construct", "gender", "gap")
+    if surveys:
+        ratings = stacking.stack(surveys, mixed=False)
+        ratings.check_chosen()
+        data.related = {"survey": replace(ratings, notes=data.notes, dropped=data.dropped)}
+        data.offered = list(dict.fromkeys([*data.offered, *ratings.offered]))
+    return data
 
 
 def run(data: Dataset, options: StatusOptions) -> Result:
     references = inputs.gather_references(data, options.bls, options.matches, options.year)
     if options.prestige:
         references.read_prestige(options.prestige.input)
-    survey_data, image_data = _split_inputs(data)
+    survey_data, image_data = data.related.get("survey"), data if len(data.frame.columns) else None
     if image_data and options.ages:
         raise UserError(f"{image_data.source} already has age gaps. Leave out {mention('ages')}.")
     summary = images.summarise_images(image_data, options) if image_data else None
@@ -75,32 +96,9 @@ def run(data: Dataset, options: StatusOptions) -> Result:
     return result
 
 
-def _split_inputs(data: Dataset) -> tuple[Dataset | None, Dataset | None]:
-    """The tables of ratings and the tables of images. One with a row per category can be both."""
-    parts = data.split_by_file() if len(data.frame.columns) else []
-    surveys = [part for part in parts if survey.is_survey(part)]
-    image_tables = [
-        part
-        for part in parts
-        if not survey.is_survey(part) or part.column("gap") or part.column("age_women")
-    ]
-    for part in image_tables:
-        if not any(map(part.column, ("gender", "label", "gap", "age_women", "women", "men"))):
-            raise part.missing_column_error(*survey.QUESTIONS, "construct", "gender", "gap")
-    return _concatenate(surveys), _concatenate(image_tables)
-
-
-def _concatenate(parts: list[Dataset]) -> Dataset | None:
-    if len(parts) < 2:
-        return next(iter(parts), None)
-    if any(set(part.frame) != set(parts[0].frame) for part in parts):
-        raise UserError(f"{' and '.join(part.source for part in parts)} have different columns.")
-    frame = pd.concat([part.frame for part in parts])
-    return replace(parts[0], source=", ".join(part.source for part in parts), frame=frame)
-
-
 def _read_ages(data: Dataset, source: Source, options: StatusOptions) -> ImageSummary:
     other = sources.read_further(data, source, IMAGE_ROLES, "labels")
+    other = label_tables.combine([other], options, compares_coders=False)
     try:
         return images.summarise_images(other, options)
     except TooLittleDataError:

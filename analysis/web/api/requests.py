@@ -1,5 +1,6 @@
 """The body that starts an analysis, built from its kind's roles and options."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -46,31 +47,56 @@ class FileField(serializers.PrimaryKeyRelatedField):
         return access.visible_uploads(self.context["request"])
 
 
-class FurtherTable(StrictSerializer):
+class OneOf(StrictSerializer):
+    def validate(self, given: dict[str, Stored]) -> Stored:
+        if len(given) != 1:
+            raise serializers.ValidationError(f"Give either a {' or a '.join(self.fields)}.")
+        return next(iter(given.values()))
+
+
+class FurtherTable(OneOf):
     """An uploaded file's id, or a study's name."""
 
     file = FileField(required=False)
     study = VisibleField(Study)
 
-    def validate(self, given: dict[str, Stored]) -> Stored:
-        if len(given) != 1:
-            raise serializers.ValidationError("Give either a file or a study.")
-        return next(iter(given.values()))
+
+class FurtherInput(OneOf):
+    """A study's name, or a collection's."""
+
+    study = VisibleField(Study)
+    collection = VisibleField(Collection)
+
+
+class ColumnsSerializer(StrictSerializer):
+    """Also takes keys such as `labels.csv:coder`, which are for one input."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return super().to_internal_value(data)
+        scoped = {key: column for key, column in data.items() if ":" in key}
+        shared = super().to_internal_value({key: data[key] for key in data.keys() - scoped.keys()})
+        names = serializers.DictField(child=serializers.CharField(allow_blank=True))
+        return {**shared, **names.run_validation(scoped)}
 
 
 def body_serializer(kind: Kind) -> type[StrictSerializer]:
     columns = {
-        name: serializers.CharField(required=False, help_text=role.description)
+        name: serializers.CharField(required=False, allow_blank=True, help_text=role.description)
         for name, role in kind.roles.items()
     }
     fields = {
-        "study": VisibleField(Study, help_text="A study's name. Give this or files."),
+        "study": VisibleField(Study, help_text="A study's name."),
         "files": serializers.ListField(child=FileField(), required=False),
-        "columns": _serializer(kind, "Columns", columns)(required=False),
+        "columns": _serializer(kind, "Columns", columns, ColumnsSerializer)(required=False),
         "settings": settings_serializer(kind)(required=False),
     }
     if kind.collections:
         fields["collection"] = VisibleField(Collection, help_text="Instead of a study.")
+    if kind.reads != "table":
+        fields["more"] = serializers.ListField(
+            child=FurtherInput(), required=False, help_text="Further studies and collections."
+        )
     return _serializer(kind, "Analysis", fields)
 
 
@@ -79,10 +105,10 @@ def settings_serializer(kind: Kind) -> type[StrictSerializer]:
     return _serializer(kind, "Settings", fields)
 
 
-def _serializer(kind: Kind, part: str, fields: dict[str, Any]) -> type[StrictSerializer]:
-    return type(
-        kind.name.title().replace("-", "") + part, (StrictSerializer,), {"__doc__": "", **fields}
-    )
+def _serializer(
+    kind: Kind, part: str, fields: dict[str, Any], base: type[StrictSerializer] = StrictSerializer
+) -> type[StrictSerializer]:
+    return type(kind.name.title().replace("-", "") + part, (base,), {"__doc__": "", **fields})
 
 
 def _field(option: Option) -> serializers.Field:

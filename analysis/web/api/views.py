@@ -124,7 +124,7 @@ def start_view(kind: Kind) -> type[APIView]:
             analysis = AnalysisRequest(kind, **api.validate_request(body, request))
             analysis.validate()
             # As on the Results tab, a viewer gets a study's analyses with their default settings.
-            if analysis.files or analysis.columns or analysis.settings:
+            if analysis.files or analysis.more or analysis.columns or analysis.settings:
                 require_editor(request, analysis.project)
             return _run_response(request, result_cache.request_run(analysis))
 

@@ -114,18 +114,20 @@ def path_in_pack(pack: Path, path: str) -> Path:
 def _run_recipes(
     recipes: list[Recipe], pack: Path, progress: Progress
 ) -> Iterator[tuple[Recipe, Report | UserError]]:
-    last_read: dict[tuple[str, object], Dataset] = {}
+    last_read: dict[tuple[str, object], list[Dataset]] = {}
     for recipe in recipes:
         kind = kinds.get_kind(recipe.kind)
         tables = {name: path_in_pack(pack, path) for name, path in recipe.further_tables.items()}
         options = kind.options.parse({**recipe.settings, **tables})
-        key = recipe.table, getattr(kind.code, "read_inputs", None)
-        inputs: runner.Inputs = [path_in_pack(pack, recipe.table)]
+        key = recipe.table, getattr(kind.code, "find_references", None)
+        inputs = [path_in_pack(pack, recipe.table)]
         try:
             if key not in last_read:
                 last_read.clear()
                 last_read[key] = runner.read(kind, inputs, options, {}, progress)
-            yield recipe, runner.run(kind, last_read[key].copy(), options, recipe.columns, progress)
+            parts = [part.copy() for part in last_read[key]]
+            data = runner.arrange(kind, parts, options, recipe.columns)
+            yield recipe, runner.run(kind, data, options, progress)
         except UserError as error:
             yield recipe, error
 

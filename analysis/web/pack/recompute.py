@@ -10,6 +10,7 @@ from analysis import kinds
 from analysis.web.pack import analyses, codebook
 from foundation.errors import UserError
 from foundation.files import text
+from foundation.files.data_folder import RELEASE
 from foundation.progress import Progress
 
 # Another processor or library may round the last digits differently.
@@ -46,7 +47,10 @@ def recompute(pack: Path, output: Path, progress: Progress) -> Recomputation:
         analyses.write_results(contents, pack, output, progress)
     except OSError as error:
         raise UserError(f"{output} cannot be written: {error.strerror}.") from error
-    comparisons = [_compare(kind, pack / path, output / path) for kind, path in paths.items()]
+    is_older = contents.release != RELEASE
+    comparisons = [
+        _compare(kind, pack / path, output / path, is_older) for kind, path in paths.items()
+    ]
     return Recomputation(contents.release, altered, comparisons)
 
 
@@ -62,11 +66,12 @@ def _read_package(pack: Path) -> tuple[analyses.Contents, dict[str, str]]:
         raise UserError(f"{path} is damaged, or is not from a Facetally pack.") from None
 
 
-def _compare(kind: str, published: Path, recomputed: Path) -> Comparison:
+def _compare(kind: str, published: Path, recomputed: Path, is_older: bool) -> Comparison:
+    """A later release may give further numbers, which contradict nothing in the pack."""
     before, after = _read_numbers(published), _read_numbers(recomputed)
     differences = [
         f"{key}: {before.get(key, MISSING)} in the pack, {after.get(key, MISSING)} now"
-        for key in {**before, **after}
+        for key in (before if is_older and before else {**before, **after})
         if not (key in before and key in after and _is_close(before[key], after[key]))
     ]
     return Comparison(kind, len(before), differences)

@@ -88,7 +88,7 @@ def start(request: HttpRequest, kind: str) -> HttpResponse:
     chosen = access.find_kind(kind)
     form = AnalysisForm(request, AnalysisRequest(chosen), {})
     if analysis := form.save():
-        return redirect(result_cache.request_run(analysis))
+        return _show(analysis, needs_preview=bool(analysis.files))
     studies = visible_studies(request).order_by("-pk")
     context = {
         "kind": chosen,
@@ -105,13 +105,34 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     shown = AnalysisRequest.from_run(run)
     form = AnalysisForm(request, shown, run.outcome)
     if analysis := form.save():
-        return redirect(result_cache.request_run(analysis))
+        return _show(analysis, needs_preview=not set(analysis.files) <= set(shown.files))
     # A pack is costly, and a busy study's would be out of date whenever it was ready.
     if run.kind != PACK and "settled" not in request.GET:
         result_cache.refresh(run)
     context = {**_run_context(run), "analysis": shown, "form": form}
     context |= {"study": run.study, "audit": run.audit, "tab": "results"}
     return render(request, f"analysis/{'pack' if run.kind == PACK else 'run'}.html", context)
+
+
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    """The first rows of a run's uploads, with the roles that their columns were given."""
+    run = access.find_run(request, pk)
+    require_editor(request, run.project)  # The rows are unchanged, so they may have recruiter ids.
+    shown = AnalysisRequest.from_run(run)
+    if not shown.files:
+        return redirect(run)
+    form = AnalysisForm(request, shown, run.outcome)
+    if analysis := form.save():
+        has_new_files = not set(analysis.files) <= set(shown.files)
+        return _show(analysis, needs_preview="preview" in request.POST or has_new_files)
+    context = {**_run_context(result_cache.refresh(run)), "analysis": shown, "form": form}
+    context |= {"inputs": run.outcome.get("inputs", []), "study": run.study, "tab": "results"}
+    return render(request, "analysis/preview.html", context)
+
+
+def _show(analysis: AnalysisRequest, *, needs_preview: bool) -> HttpResponse:
+    run = result_cache.request_run(analysis)
+    return redirect("run-preview", run.pk) if needs_preview else redirect(run)
 
 
 def run_part(request: HttpRequest, pk: int) -> HttpResponse:

@@ -13,7 +13,7 @@ from foundation.errors import UserError
 
 def read(cells, **others):
     frame = pd.DataFrame({"x": cells, "filler": "a", **others})
-    return sources.read_inputs([frame], {})
+    return sources.read_input(frame, {})
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_text_is_tidied_and_parsed_as_a_files_is(dtype):
 def test_a_typed_number_is_never_mistaken_for_thousands(tmp_path):
     (path := tmp_path / "x.csv").write_text("x\n1.234\n250\n")
     with pytest.raises(UserError, match=r"x\.csv, row 2, column x: '1\.234' could be 1234"):
-        sources.read_inputs([path], {}).numbers("x")
+        sources.read_input(path, {}).numbers("x")
 
     assert read([1.234, 250]).numbers("x").tolist() == [1.234, 250]
     assert read(pd.Series([1.234, "250"], dtype=object)).numbers("x").tolist() == [1.234, 250]
@@ -62,7 +62,7 @@ def test_typed_files_keep_their_numbers(tmp_path, extension):
     frame, path = pd.DataFrame({"x": np.float32([1.234, 250])}), tmp_path / f"x.{extension}"
     frame.to_parquet(path) if extension == "parquet" else frame.to_stata(path, write_index=False)
 
-    data = sources.read_inputs([path], {})
+    data = sources.read_input(path, {})
 
     assert data.numbers("x").tolist() == [1.234, 250]
     assert data.locate(data.numbers("x") > 2) == f"x.{extension}, row 2"
@@ -130,7 +130,7 @@ def test_an_error_gives_the_rows_integer_label_or_else_its_position(index, row):
 def test_column_names_become_text_and_unnamed_columns_are_ignored():
     frame = pd.DataFrame([[0, 1, 2, 3, 4]], columns=["Unnamed: 0", 7, ("age", "mean"), None, " a "])
 
-    assert sources.read_inputs([frame], {}).offered == ["7", "age mean", "a"]
+    assert sources.read_input(frame, {}).offered == ["7", "age mean", "a"]
 
 
 @pytest.mark.parametrize(
@@ -145,4 +145,4 @@ def test_column_names_become_text_and_unnamed_columns_are_ignored():
 )
 def test_a_frame_that_is_not_a_table_is_rejected(frame, message):
     with pytest.raises(UserError, match=message):
-        sources.read_inputs([frame], {})
+        sources.read_input(frame, {})

@@ -17,7 +17,7 @@ def test_a_face_is_in_each_of_its_categories_and_searches(tmp_path):
 2,a,cook,Male,m,5
 3,a,,None,m,5
 """
-    data = sources.read_inputs([saved(tmp_path, table)], LABEL_ROLES)
+    data = sources.read_input(saved(tmp_path, table), LABEL_ROLES)
 
     found = faces.by_category(data)[["category", "variant", "gender", "age", "votes", "male_votes"]]
 

@@ -110,7 +110,7 @@ def test_a_pack_is_valid_and_its_own_commands_give_the_studys_numbers(db, comman
     assert analyses
     for arguments in analyses:
         name = arguments[1]
-        stored = numbers_in(runner.analyze(kinds.get_kind(name), study).to_dict())
+        stored = numbers_in(runner.analyze(kinds.get_kind(name), [study]).to_dict())
         assert len(stored) > 5
         assert re.search(rf"^{name}: \d+ numbers, all the same", printed, re.MULTILINE)
         texts = [

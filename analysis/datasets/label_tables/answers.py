@@ -1,0 +1,206 @@
+"""Decide which columns hold the coders' answers."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from analysis.datasets import parsers
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.label_tables import columns
+from analysis.datasets.roles import ShapeOptions
+from foundation import vocabulary
+from foundation.errors import UserError, suggest
+from foundation.tables import values
+from foundation.tables.reader import column_key
+from foundation.tables.shapes import names
+from foundation.wording import abridge
+
+NAMED_ROLES = ("gender", "age_bin", "age")
+REVIEW_COLUMNS = ("status", "assignment_status", "review_status", "approval")
+REVIEWS = {"approved", "accepted", "submitted", "pending", "awaiting review", "rejected"}
+LABELS_TO_SHOW_A_TRAIT = 3
+
+
+def drop_rejected(data: Dataset) -> None:
+    """A recruiter's decisions, in a table that has lost the rest of its layout."""
+    for column in [] if data.layout else filter(None, map(data.find_column, REVIEW_COLUMNS)):
+        codes, words = data.encode(column, parsers.spelling_key)
+        if REVIEWS.issuperset(words) and not {"approved", "accepted", "rejected"}.isdisjoint(words):
+            data.drop(np.array([*words, ""])[codes] == "rejected", "rejected")
+            if column == data.column("status"):
+                data.found["status"] = ""
+
+
+def settle(data: Dataset, options: ShapeOptions, compares_coders: bool, is_own: bool) -> None:
+    is_stated = bool(data.questions)
+    if data.layout and not is_stated and "coder" in data.layout.roles and columns.id_columns(data):
+        offered = data.layout.answers.items()
+        ids = data.columns_of(data.roles.keys() - columns.ANSWER_ROLES)
+        data.questions = {name: column for name, column in offered if column not in ids}
+        is_stated = bool(data.questions)
+    if options.questions:
+        _keep_asked(data, options.questions)
+    elif not is_own and len(data.frame):
+        for role in filter(data.roles.__contains__, NAMED_ROLES):
+            _choose_column(data, role)
+        if compares_coders and not is_stated:
+            data.questions = {name: name for name in _find_other_questions(data)}
+        data.questions = {n: c for n, c in data.questions.items() if _is_question(data, n, c)}
+        if is_stated:
+            _recognise_by_values(data, compares_coders)
+    if data.chosen.keys() & set(columns.ANSWER_ROLES) and not options.questions:
+        data.questions = {}
+    named = data.columns_of(NAMED_ROLES)
+    data.questions = {
+        name: column for name, column in data.questions.items() if column not in named
+    }
+    if not is_own:
+        _read_age_groups(data)
+
+
+def _keep_asked(data: Dataset, asked: list[str]) -> None:
+    known = {**{column: column for column in data.frame.columns}, **data.questions}
+    by_key = {column_key(name): name for name in known}
+    for name in asked:
+        if column_key(name) not in by_key:
+            raise UserError(f"{data.source} has no column '{name}'. {suggest(name, known)}")
+    spelt = [by_key[column_key(name)] for name in asked]
+    data.questions = {name: data.require_column(known[name]) for name in spelt}
+    for role in filter(data.roles.__contains__, NAMED_ROLES):
+        data.found[role] = data.match_role(role, data.questions)
+
+
+def _choose_column(data: Dataset, role: str) -> None:
+    """Among gender, sex and perceived_gender, one may be the coder's own, or the true one."""
+    if role in data.chosen:
+        return
+    named = data.columns_of([role]) if role in data.found else data.named_columns(role)
+    traits = [name for name in named if _is_coders_trait(data, name)]
+    data.notes += [
+        f"{name} never changes for a coder, so it was read as the coder's own. If it is their "
+        f"answer, use {data.mention_column(role, name)}."
+        for name in traits
+    ]
+    data.questions = {
+        name: column for name, column in data.questions.items() if column not in traits
+    }
+    left = [name for name in named if name not in traits]
+    left = left[:1] + [name for name in left[1:] if not _say_the_same(data, left[0], name)]
+    if len(left) > 1:
+        left = [name for name in left if _varies_within_faces(data, name)] or left
+    if len(left) > 1:
+        choices = " or ".join(data.mention_column(role, name) for name in left)
+        raise UserError(
+            f"{data.source}: {abridge(left)} differ, and each could be the {role}. "
+            f"Say which, with {choices}."
+        )
+    data.found[role] = next(iter(left), "")
+
+
+def _say_the_same(data: Dataset, first: str, second: str) -> bool:
+    both = data.view(data.frame[~data.is_blank(first) & ~data.is_blank(second)])
+    ours, theirs = (both.encode(name, parsers.gender_key)[0] + 1 for name in (first, second))
+    pairs = len(np.unique(np.column_stack([ours, theirs]), axis=0))
+    return pairs == max(len(np.unique(ours)), len(np.unique(theirs)))
+
+
+def _varies_within_faces(data: Dataset, column: str) -> bool:
+    ids = columns.id_columns(data)
+    return bool(ids) and not columns.determines(columns.codes(data, ids), data.codes(column))
+
+
+def _is_coders_trait(data: Dataset, column: str) -> bool:
+    if not (coder := data.column("coder")):
+        return False
+    coders = data.codes(coder)
+    return (
+        len(coders) >= LABELS_TO_SHOW_A_TRAIT * columns.size(coders)
+        and columns.determines(coders, data.codes(column))
+        and _varies_within_faces(data, column)
+    )
+
+
+def _is_question(data: Dataset, name: str, column: str) -> bool:
+    """Of several, those that are remarks or the coder's own traits are left out."""
+    if len(data.questions) == 1:
+        return True
+    is_remark = not names.REMARKS.isdisjoint(names.words(name))
+    is_answer = columns.cells(data, column).could_be_answers and not is_remark
+    return is_answer and not _is_coders_trait(data, column)
+
+
+def _find_other_questions(data: Dataset) -> list[str]:
+    """Where gender and age are absent, or are only the faces' known ones."""
+    named = data.columns_of(NAMED_ROLES)
+    if any(_varies_within_faces(data, name) for name in named):
+        return []
+    if label := data.column("label"):
+        return [label] if named and _varies_within_faces(data, label) else []
+    possible = [
+        name
+        for name in columns.free_columns(data)
+        if not (names.is_never_an_answer(name) or names.is_identifier(name))
+        and not names.suggests(names.CODER_TRAIT, name)
+        and columns.cells(data, name).could_be_answers
+        and not _is_coders_trait(data, name)
+    ]
+    ids = columns.id_columns(data)
+    if ids and columns.repeated_share(columns.codes(data, ids)):  # What never varies is the face's.
+        return [name for name in possible if _varies_within_faces(data, name)]
+    return [] if named else possible
+
+
+def _recognise_by_values(data: Dataset, compares_coders: bool) -> None:
+    """The only question whose answers are genders is the gender, whatever it is called."""
+    tests = {"gender": vocabulary.find_gender, "age_bin": vocabulary.find_age_bin}
+    for role, find in tests.items():
+        same_kind = ["gender"] if role == "gender" else ["age", "age_bin"]
+        if role not in data.roles or data.columns_of(same_kind):
+            continue
+        fitting = [
+            column
+            for name, column in data.questions.items()
+            if not (compares_coders and name == "label") and holds_only(data, column, find)
+        ]
+        if len(fitting) == 1:
+            data.found[role] = fitting[0]
+            if data.columns_of(["label"]) == fitting:
+                data.found["label"] = ""
+
+
+def holds_only(data: Dataset, column: str, find: vocabulary.Finder) -> bool:
+    given = [cell for cell in data.distinct(column) if not values.is_missing(cell)]
+    return bool(given) and all(map(find, given))
+
+
+def _read_age_groups(data: Dataset) -> None:
+    """A table's own age groups, such as 0-2, 3-9 and 10-19, become bins in their order."""
+    role = next((role for role in ("age_bin", "age") if data.columns_of([role])), None)
+    if not role or data.age_bins or data.is_numeric(column := data.require(role)):
+        return
+    if holds_only(data, column, vocabulary.find_age_bin):
+        return
+    if not (groups := list(data.value_labels.get(column, ())) or _consecutive_ranges(data, column)):
+        return
+    numbers = {_group_key(group): number for number, group in enumerate(groups, 1)}
+    data.frame = data.frame.assign(
+        **{column: data.parse(column, lambda text: numbers[_group_key(text)])}
+    )
+    data.age_bins, data.found["age_bin"], data.found["age"] = groups, column, ""
+    data.chosen = {key: name for key, name in data.chosen.items() if key != "age"}
+    data.value_labels = {key: scale for key, scale in data.value_labels.items() if key != column}
+
+
+def _group_key(text: str) -> object:
+    return vocabulary.parse_age_range(text) or text
+
+
+def _consecutive_ranges(data: Dataset, column: str) -> list[str]:
+    """Empty if one is missing, since the others' numbers would then be wrong."""
+    given = [cell for cell in data.distinct(column) if not values.is_missing(cell)]
+    words = {found: cell for cell in given if (found := vocabulary.parse_age_range(cell))}
+    ranges = sorted(words, key=lambda found: found[0])
+    is_whole = all(map(vocabulary.parse_age_range, given)) and all(
+        last is not None and first - last in (0, 1) for (_, last), (first, _) in pairwise(ranges)
+    )
+    return [words[found] for found in ranges] if is_whole else []

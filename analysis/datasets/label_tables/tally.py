@@ -1,0 +1,47 @@
+"""What a table of labels was found to hold, for the account of how it was read."""
+
+import numpy as np
+
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.label_tables import columns
+from analysis.datasets.readings import Counts
+from foundation.tables.shapes.wide import Wide
+
+
+def count(data: Dataset) -> Counts | None:
+    """Of the rows with an answer. None for a table of counts, or one with no answers."""
+    answers = columns.answer_columns(data)
+    if not answers or (data.columns_of(["count"]) and not data.columns_of(["image"])):
+        return None
+    has_answer = ~np.logical_and.reduce([data.is_blank(column) for column in answers])
+
+    def distinct(names: list[str]) -> int:
+        return int(np.count_nonzero(np.bincount(columns.codes(data, names)[has_answer])))
+
+    ids, coder, labels = columns.id_columns(data), data.column("coder"), int(has_answer.sum())
+    coders = distinct([coder, *data.study_columns()]) if coder else None
+    return Counts(distinct(ids) if ids else labels, coders, labels)
+
+
+def describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[str]]:
+    """By the columns of the table as it was given."""
+    roles: dict[str, str | list[str]] = {**data.list_roles(), **data.questions}
+    is_asked = "label" in data.chosen or "label" in data.questions
+    if not is_asked and (data.questions or data.columns_of(["gender"])):
+        roles.pop("label", None)
+    if "age" in roles and "age_bin" in roles:
+        del roles["age_bin" if "age" in data.chosen else "age"]
+    if "unit" in data.chosen:
+        roles.pop("image", None)
+    if wide:
+        given = {
+            question: [row[question] for row in wide.grid.values() if question in row]
+            for question in wide.questions
+        }
+        own = data.columns_by_file.get(data.source, ())
+        roles = {
+            role: given.get(str(column), column)
+            for role, column in roles.items()
+            if column in given or column in own
+        }
+    return roles | data.read_as.inputs[0].roles
