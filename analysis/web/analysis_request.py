@@ -87,7 +87,7 @@ class AnalysisRequest:
         return ", ".join(one.name for one in self.inputs)
 
     def stored_inputs(self) -> Iterator[Stored]:
-        """Every study, upload and further collection that it reads, including those in its settings."""
+        """Every study, upload and further collection that it reads, its settings' too."""
         for value in [self.study, self.more, self.files, *self.settings.values()]:
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, Stored):

@@ -31,7 +31,7 @@ def _shorten(cell: str) -> str:
 def describe_inputs(
     parts: Sequence["Dataset"], previews: Sequence[Preview], data: "Dataset | None"
 ) -> list[dict[str, Any]]:
-    """`data` is None if the reading stopped at a question. The roles are then those found so far."""
+    """`data` is None if the reading stopped at a question. The roles are then provisional."""
     readings = {reading.name: reading for reading in data.read_as.inputs} if data else {}
     described = []
     for part, preview in zip(parts, previews, strict=True):

@@ -1,6 +1,8 @@
 """Simulated tables of labels, and a short way to analyse them."""
 
+import json
 import re
+from ast import literal_eval
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 
 from analysis import kinds, runner
 from foundation.errors import UserError
-from foundation.options.messages import for_command
+from foundation.options.messages import END, START, for_command
 
 
 def report(kind, *sources, columns=None, **options):
@@ -60,3 +62,25 @@ def simulated_labels(faces=600, categories=30, coders=25, seed=0):
             "coder_gender": np.array(["Female", "Male", "Non-binary"])[coder % 3],
         }
     )
+
+
+def offered(kind, *sources, **options):
+    """The answers that a refusal offers: by their flags, each as keywords for `numbers`."""
+    with pytest.raises(UserError) as raised:
+        report(kind, *sources, **options)
+    return answers_in(raised.value)
+
+
+def answers_in(error):
+    mentions = map(json.loads, re.findall(f"{START}(.*?){END}", str(error)))
+    pairs = ((one["command"], *one["python"].strip("`").partition("=")[::2]) for one in mentions)
+    return {flag: {name: literal_eval(value)} for flag, name, value in pairs if value}
+
+
+def findings(result):
+    """Without the account of where the data came from."""
+    return {key: value for key, value in result.items() if key not in ("source", "read_as")}
+
+
+def counts(result):
+    return tuple(result["read_as"][name] for name in ("faces", "coders", "labels"))

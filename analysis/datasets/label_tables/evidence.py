@@ -97,6 +97,7 @@ def _repeats(
 
 
 def _ordered(data: Dataset, id_columns: list[str], pairs: Pairs, groups: np.ndarray) -> Pairs:
+    id_columns = list(dict.fromkeys(id_columns))
     left, right = pairs.left[:MOST_PAIRS], pairs.right[:MOST_PAIRS]
     ids = columns.joined_text(data.view(data.frame[id_columns].iloc[left]), id_columns)
     padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in ids]

@@ -62,11 +62,8 @@ def _align_answers(parts: Sequence[Dataset], compares_coders: bool) -> None:
         is_asked = "label" in part.chosen or not part.columns_of(answers.NAMED_ROLES)
         if is_asked and not part.questions and (label := part.columns_of(["label"])):
             part.questions = {"label": label[0]}
-        genders = [
-            c
-            for c in part.questions.values()
-            if answers.holds_only(part, c, vocabulary.find_gender)
-        ]
+        possible = dict.fromkeys([*part.questions.values(), *part.columns_of(["label"])])
+        genders = [c for c in possible if answers.holds_only(part, c, vocabulary.find_gender)]
         if (has_gender or not compares_coders) and not part.column("gender") and len(genders) == 1:
             part.found["gender"], part.found["label"] = genders[0], ""
             part.chosen = {role: name for role, name in part.chosen.items() if role != "label"}
@@ -98,7 +95,18 @@ def _require_same_answers(parts: Sequence[Dataset], compares_coders: bool) -> No
 
 def _align_ages(parts: Sequence[Dataset], options: LabelOptions) -> None:
     """Years beside bins are put in those bins."""
+    for part in parts:
+        for column in part.columns_of(["age_bin", "age"]) if "young" in part.roles else []:
+            if "young" in map(str.casefold, part.distinct(column)):
+                part.found |= {"young": column, "age": "", "age_bin": ""}
     read = [(part, age) for part in parts if (age := ratings.read_age(part, options))]
+    if read and (young := [part for part in parts if part.columns_of(["young"])]):
+        for part in young:
+            if not part.columns_of(["age", "age_bin"]):
+                raise UserError(
+                    f"{part.source} says only who is young, and {read[0][0].source} has ages, so "
+                    "they cannot be pooled or compared. Analyse them one at a time."
+                )
     scales = {part.source: age.bin_words for part, age in read if age.is_binned}
     words = max(scales.values(), key=lambda bins: sum(map(bool, bins)), default=[])
     for name, bins in scales.items():

@@ -62,7 +62,12 @@ def check(data: Dataset, options: ShapeOptions, *, is_wide: bool) -> None:
 
 def _grouping_columns(data: Dataset) -> list[str]:
     batches = [name for name in data.frame.columns if column_key(name) in BATCH_COLUMNS]
-    return [*data.columns_of([*labels.OCCURRENCE_ROLES, "wave"]), *batches]
+    # Faces that share an id by accident differ in category too, so that is the last suspect.
+    return [
+        *data.columns_of(["source", "wave"]),
+        *batches,
+        *data.columns_of(["variant", "category"]),
+    ]
 
 
 def _check_numbering(data: Dataset, ids: list[str], column: str) -> None:

@@ -1,7 +1,9 @@
 """What a table of labels was found to hold, for the account of how it was read."""
 
 import numpy as np
+import pandas as pd
 
+from analysis.datasets import coding, levels
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import columns
 from analysis.datasets.readings import Counts
@@ -15,12 +17,18 @@ def count(data: Dataset) -> Counts | None:
         return None
     has_answer = ~np.logical_and.reduce([data.is_blank(column) for column in answers])
 
-    def distinct(names: list[str]) -> int:
-        return int(np.count_nonzero(np.bincount(columns.codes(data, names)[has_answer])))
+    def distinct(codes: np.ndarray) -> int:
+        return int(np.count_nonzero(np.bincount(codes[has_answer])))
 
-    ids, coder, labels = columns.id_columns(data), data.column("coder"), int(has_answer.sum())
-    coders = distinct([coder, *data.study_columns()]) if coder else None
-    return Counts(distinct(ids) if ids else labels, coders, labels)
+    faces = labels = int(has_answer.sum())
+    if ids := columns.id_columns(data):
+        faces = distinct(columns.codes(data, ids))
+    if not (coder := data.column("coder")):
+        return Counts(faces, None, labels)
+    names = pd.factorize(levels.identifiers(data, coder))[0]
+    return Counts(
+        faces, distinct(coding.combine(names, *map(data.codes, data.study_columns()))), labels
+    )
 
 
 def describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[str]]:

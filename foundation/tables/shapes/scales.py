@@ -109,10 +109,12 @@ def _find_summary(columns: Columns) -> str:
             most = max(votes.values())
             answers = zip(columns, row, strict=True)
             dissents.update(name for name, key in answers if 0 < votes[key] < most)
-    name, fewest = dissents.most_common()[-1]
     # The chance that a given coder would be behind none of the dissents.
     chance = (1 - 1 / len(columns)) ** dissents.total()
-    return name if not fewest and chance < (0.05 if len(columns) == 3 else 0.5) else ""
+    *_, last = columns  # Where people put a final answer.
+    if not dissents[last] and chance < (0.05 if len(columns) == 3 else 0.3):
+        return last
+    return next((name for name in columns if not dissents[name] and chance < 0.01), "")
 
 
 def _find_unrelated(columns: Columns) -> str:

@@ -208,9 +208,10 @@ def _from_single_question(table: Sample, named: Columns) -> Wide | None:
         n: cells for n, cells in possible.items() if not names.suggests(names.CODER_TRAIT, n)
     }
     if table.answers:  # Beside a final answer, only columns on its scale can be the coders'.
-        finals = [Cells(table.cells[name]) for name in table.answers]
-        possible = {name: cells for name, cells in possible.items() if cells.fits(finals)}
-        if not table.unit or table.coder:
+        possible = {name: possible[name] for name in scales.on_one_scale(possible)}
+        finals = (Cells(table.cells[name]) for name in table.answers)
+        is_final = any(cells.given and cells.fits(list(possible.values())) for cells in finals)
+        if not (is_final and table.unit) or table.coder:
             return None
     return _from_unpatterned(table, possible)
 
@@ -294,7 +295,7 @@ def _to_flag(table: Sample, option: str, columns: Sequence[str]) -> str:
     every = list(table.cells)
     start = every.index(columns[0])
     if len(columns) > MOST_LISTED and every[start : start + len(columns)] == list(columns):
-        return mention(option, f"{columns[0]}{RANGE}{columns[-1]}")
+        return mention(option, [f"{columns[0]}{RANGE}{columns[-1]}"])
     return mention(option, list(columns))
 
 

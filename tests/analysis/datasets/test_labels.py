@@ -5,7 +5,7 @@ import pytest
 from analysis.datasets import faces, sources
 from analysis.datasets.roles import LABEL_ROLES
 from foundation.errors import UserError
-from tests.support.label_tables import numbers, saved
+from tests.support.label_tables import answers_in, numbers, saved
 
 KINDS = ["agreement", "consensus", "age-gap"]
 
@@ -53,14 +53,25 @@ def small_random_table(chance):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_small_random_table_gives_a_result_a_sentence_or_a_message(tmp_path, seed):
-    path = saved(tmp_path, small_random_table(random.Random(seed)))
+    chance = random.Random(seed)
+    paths = [saved(tmp_path, small_random_table(chance), f"{at}.csv") for at in range(1 + seed % 2)]
     asked = {"by": ["source"], "controls": ["agreement", "source"]}
 
     for kind, settings in [*((kind, {}) for kind in KINDS), ("age-gap", asked)]:
-        try:
-            assert numbers(kind, path, **settings)["summary"].endswith(".")
-        except UserError as error:
-            assert "has no column" in str(error)
+        for _ in range(8):  # Each question's answer must lead on, and not back to it.
+            try:
+                assert numbers(kind, *paths, **settings)["summary"].endswith(".")
+                break
+            except UserError as error:
+                assert ".csv" in str(error)
+                if "has no column" in str(error) or not (answers := answers_in(error)):
+                    break
+                [(name, value)] = chance.choice(list(answers.values())).items()
+                if isinstance(value, dict | list) and name in settings:
+                    value = settings[name] | value if name == "columns" else settings[name] + value
+                settings = {**settings, name: value}
+        else:
+            pytest.fail(f"{kind} still asks, with {settings}")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from analysis import kinds
 from foundation.errors import UserError
 from tests.support import label_tables
 from tests.support.analyses import work
-from tests.support.label_tables import saved
+from tests.support.label_tables import findings, saved
 
 JOBS = ["Cook", "NA", "None", "Pâtissier", "Pilot", "Nurse"]
 BANDS = np.array(["12-17", "18-24", "25-34", "35-54"])
@@ -207,7 +207,7 @@ def test_a_filtered_frame_with_gaps_gives_the_result_of_its_file(tmp_path, kind)
     frame = frame[frame["face"] % 5 > 0].sample(frac=1, random_state=0)
     path = saved(tmp_path, frame.convert_dtypes())
 
-    assert analysed(kind, [frame]) == analysed(kind, [path]) | {"source": "data frame"}
+    assert findings(analysed(kind, [frame])) == findings(analysed(kind, [path]))
 
 
 def test_a_frame_with_one_column_per_coder(tmp_path):
@@ -215,7 +215,7 @@ def test_a_frame_with_one_column_per_coder(tmp_path):
 
     result = analysed("agreement", [pd.read_csv(path)])
 
-    assert result == analysed("agreement", [path]) | {"source": "data frame"}
+    assert findings(result) == findings(analysed("agreement", [path]))
 
 
 def test_the_upload_page_reads_them_alike(researcher, mean):
@@ -223,6 +223,7 @@ def test_the_upload_page_reads_them_alike(researcher, mean):
     file = SimpleUploadedFile("Größen (2).csv", as_german_csv(table))
 
     page = researcher.post("/analyses/new/mean/", {"files_new": file}).url
+    page = page.removesuffix("preview/")
     work()
 
     found = researcher.get(f"{page}numbers.json").json()

@@ -230,7 +230,8 @@ def test_ids_that_start_again_in_each_category_can_be_kept_apart(tmp_path):
     found = numbers("age-gap", saved(tmp_path, table), ids_within=["category"])
 
     assert found["recommended"]["gap"] == 15
-    assert 'ids_within="category"' in " ".join(numbers("age-gap", saved(tmp_path, table))["notes"])
+    with rejected("counting from the start in each.*--ids-within category"):
+        numbers("age-gap", saved(tmp_path, table))
 
 
 def test_a_young_or_old_label_gets_the_two_proportion_test(tmp_path):

@@ -97,7 +97,7 @@ def test_each_group_equals_its_own_rows_alone(tmp_path):
 
     for column, name in (("category", "job 0"), ("category", "job 2"), ("coder_gender", "Male")):
         rows = table[table[column].str.contains(name, case=column != "category")]
-        alone = numbers("agreement", saved(tmp_path, rows))["questions"]["age_bin"]
+        alone = numbers("agreement", rows, category_lists=True)["questions"]["age_bin"]
         (row,) = (
             one
             for one in found["by"][column]

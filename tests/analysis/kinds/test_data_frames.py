@@ -13,7 +13,7 @@ from tests.support.occupations import simulated_occupations, simulated_survey
 from tests.support.reference import shared
 
 CONTROL, TREATMENT = (Path(f"age-gender/experiment_{arm}.csv") for arm in ("control", "treatment"))
-NAMES_AN_INPUT = re.compile(r"/(source|file|model|models/\d)$")
+NAMES_AN_INPUT = re.compile(r"/(source|file|model|models/\d|read_as/.*)$")
 CASES = [
     ("census", ["age-gender/bls_occupation_women.csv", "bls/cpsaat11b_2016.xlsx"], {}),
     ("census", ["bls/cpsaat11_2020_excel_export.csv", "bls/cpsaat39_2025_pandas_export.csv"], {}),

@@ -11,6 +11,7 @@ from analysis.stored import lookup
 from foundation.errors import UserError
 from tests.support import labelling
 from tests.support.experiments import Volunteer, make_experiment
+from tests.support.label_tables import findings
 from tests.support.occupations import (
     analyse,
     drawn,
@@ -282,6 +283,6 @@ def test_a_stored_simulated_survey_against_a_stored_labelling_study(command, tmp
     exported = analyse(
         "status", [tmp_path / "trials.csv"], ages=lookup.study_source(ages)
     ).to_dict()
-    assert exported | {"source": "survey"} == found
+    assert findings(exported) == findings(found)
     with pytest.raises(UserError, match="'survey' is not a labelling study"):
         analyse("status", survey, ages=lookup.study_source(survey))

@@ -1,0 +1,216 @@
+"""Simulated labels give the same alphas in every shape, or a question whose answer gives them."""
+
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.label_tables import counts, numbers, offered, rejected, saved
+
+FACES, NAMES = 40, ["ash", "box", "elm"]
+
+
+def simulated():
+    random = np.random.default_rng(1)
+    face = np.repeat(np.arange(FACES), 3)
+    is_male = (random.random(FACES) < 0.5)[face] ^ (random.random(len(face)) < 0.12)
+    return pd.DataFrame(
+        {
+            "face": face + 1,
+            "coder": np.tile([1, 2, 3], FACES),
+            "gender": np.where(is_male, "M", "F"),
+            "age": (random.uniform(20, 70, FACES)[face] + random.normal(0, 4, len(face))).round(),
+            "warmth": (random.integers(1, 8, FACES)[face] + random.integers(-1, 2, len(face))),
+            "poise": (random.integers(1, 8, FACES)[face] + random.integers(-2, 3, len(face))),
+        }
+    )
+
+
+LONG = simulated()
+
+
+def alpha(question):
+    answers = LONG.pivot(index="coder", columns="face", values=question)
+    codes = (answers == "M") if question == "gender" else answers
+    level = "interval" if question == "age" else "nominal"
+    return pytest.approx(krippendorff.alpha(codes.to_numpy(float), level_of_measurement=level))
+
+
+def spread(pattern, questions, across="coder", index=None):
+    rows = "face" if across == "coder" else "coder"
+    table = LONG.pivot(index=rows, columns=across, values=questions)
+    table.columns = [pattern.format(n=n, q=q, name=NAMES[n % 3]) for q, n in table.columns]
+    return table.rename_axis(index or rows).reset_index()
+
+
+def alphas(table, **options):
+    found = numbers("agreement", table, **options)
+    assert counts(found) == (FACES, 3, 3 * FACES)
+    return {key: values["alpha"] for key, values in found["questions"].items()}
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "rater{n}_{q}",
+        "{q}_rater{n}",
+        "{q}{n}",
+        "Coder {n} {q}",
+        "{q} ({name})",
+        "{name}_{q}",
+        "R{n}.{q}",
+    ],
+)
+def test_one_column_per_coder_and_question(pattern):
+    table = spread(pattern, ["gender", "age"]).assign(final_gender="F", notes="")
+
+    assert alphas(table) == {"gender": alpha("gender"), "age": alpha("age")}
+    assert numbers("age-gap", table)["recommended"] == numbers("age-gap", LONG)["recommended"]
+
+
+@pytest.mark.parametrize("pattern", ["F{n:03}_{q}", "{q}_face{n}", "{n}_{q}", "img{n}.jpg {q}"])
+def test_one_row_per_coder_with_the_coders_own_gender_and_age(pattern):
+    table = spread(pattern, ["gender", "age"], "face", "participant")
+    table = table.assign(gender=["F", "M", "F"], age=[20, 30, 40])
+
+    assert alphas(table) == {"gender": alpha("gender"), "age": alpha("age")}
+    assert numbers("age-gap", table)["recommended"] == numbers("age-gap", LONG)["recommended"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "index"),
+    [("F{n:03}", "id"), ("p{n}.png", "subject"), ("{n}", "rater"), ("AF{n}", "judge")],
+)
+def test_one_row_per_coder(pattern, index):
+    table = spread(pattern, ["warmth"], "face", index).assign(rater_age=[21, 34, 55])
+
+    assert alphas(table) == {"label": alpha("warmth")}
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"notes": ["", "hard to see"] * 20},
+        {"Final": lambda table: table["ash"]},
+        {"checked": [f"2025-03-{day % 28 + 1:02}" for day in range(FACES)]},
+        {"why": [f"remark number {at}" for at in range(FACES)]},
+        {"n": range(FACES)},
+    ],
+)
+def test_a_column_beside_the_coders_is_no_coder(beside):
+    assert alphas(spread("{name}", ["gender"], index="item").assign(**beside)) == {
+        "label": alpha("gender")
+    }
+
+
+def test_a_final_answer_under_the_questions_name_is_no_coder():
+    table = spread("{name}", ["gender"], index="image").assign(gender="F")
+
+    assert alphas(table) == {"label": alpha("gender")}
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"ours": lambda table: table[NAMES].mode(axis=1)[0]},
+        {"room": ["A", "B"] * 20},
+        {"asked": ["F", "F", "M", "M"] * 10},
+    ],
+)
+def test_a_column_that_may_be_a_coder_is_asked_about(beside):
+    table = spread("{name}", ["gender"], index="item").assign(**beside)
+
+    answer = offered("agreement", table)["--coder-columns box,elm,ash"]
+
+    assert alphas(table, **answer) == {"label": alpha("gender")}
+
+
+def test_columns_that_could_be_coders_or_faces_are_asked_about():
+    table = spread("Q{n}", ["warmth"], "face", "id")
+
+    assert alphas(table, **offered("agreement", table)["--unit-columns Q1..Q40"]) == {
+        "label": alpha("warmth")
+    }
+
+
+def test_crossed_names_that_do_not_show_the_questions_are_asked_about():
+    table = spread("{name}_{q}", ["warmth", "poise"])
+
+    answer = offered("agreement", table)["--questions warmth,poise"]
+
+    assert alphas(table, **answer) == {"warmth": alpha("warmth"), "poise": alpha("poise")}
+    assert alphas(spread("rater{n}_{q}", ["warmth", "poise"])) == alphas(table, **answer)
+
+
+@pytest.mark.parametrize("ends", [["", "2", "3"], ["", ".1", ".2"]])
+def test_a_first_coder_with_no_number_is_not_read_alone_or_left_out(ends):
+    table = spread("{q}{n}", ["gender", "age"])
+    table.columns = ["face", *(question + end for question in ("gender", "age") for end in ends)]
+
+    answer, _ = offered("agreement", table).values()
+
+    assert alphas(table, **answer) == {"gender": alpha("gender"), "age": alpha("age")}
+
+
+def test_numbered_slots_with_the_coders_ids_beside_them():
+    table = spread("{q}_{n}", ["gender"])
+    for slot in (1, 2, 3):
+        table[f"annotator_{slot}"] = [NAMES[(slot + face) % 3] for face in range(FACES)]
+
+    assert alphas(table) == {"gender": alpha("gender")}
+    assert {row["coder"] for row in numbers("agreement", table)["by_coder"]} == set(NAMES)
+
+
+def test_a_long_table_with_several_questions():
+    table = LONG.drop(columns=["gender", "age"]).assign(rater_age=LONG["coder"] * 11, rt=range(120))
+
+    assert alphas(table) == {"warmth": alpha("warmth"), "poise": alpha("poise")}
+    assert alphas(LONG, questions=["poise", "gender"]) == {
+        "gender": alpha("gender"),
+        "poise": alpha("poise"),
+    }
+
+
+@pytest.mark.parametrize("name", ["question", "task", "what"])
+def test_one_row_per_answer(name):
+    table = LONG.melt(["face", "coder"], ["gender", "age", "poise"], name, "answer")
+    table = table.rename(columns={"face": "image"}).sample(frac=1, random_state=0)
+
+    assert alphas(table) == {key: alpha(key) for key in ("gender", "age", "poise")}
+
+
+def test_a_column_that_explains_second_answers_is_asked_about():
+    table = LONG.melt(["face", "coder"], ["warmth", "poise"], "scale", "rating")
+
+    answer = offered("agreement", table)["--column question=scale"]
+
+    assert alphas(table, **answer) == {"warmth": alpha("warmth"), "poise": alpha("poise")}
+    only = numbers("agreement", table, only=["scale=poise"])
+    assert only["questions"]["label"]["alpha"] == alpha("poise")
+
+
+def test_a_face_with_two_rows_in_a_wide_table_is_named(tmp_path):
+    table = spread("rater{n}", ["warmth"])
+
+    with rejected("labels.csv, row 42: this unit already has a row"):
+        numbers("agreement", saved(tmp_path, pd.concat([table, table[:1]])))
+
+
+def test_an_ordered_scale_keeps_its_order_and_its_codes():
+    words = ["icy", "cold", "cool", "plain", "mild", "warm", "hot", "hotter", "ablaze"]
+    table = LONG[["face", "coder"]].assign(
+        rating=pd.Categorical.from_codes(LONG["warmth"], words, True)
+    )
+    plain = table.assign(rating=LONG["warmth"])
+
+    for level in ("ordinal", "interval"):
+        assert alphas(table, level=level) == pytest.approx(alphas(plain, level=level))
+
+
+def test_the_result_begins_with_how_the_table_was_read(tmp_path):
+    found = numbers("agreement", saved(tmp_path, spread("r{n}_{q}", ["gender"], index="photo")))
+
+    assert found["read_as"]["text"] == [
+        "Read labels.csv (one column per coder): 40 faces, 3 coders and 120 labels.",
+        "Columns: image = photo; gender = r1_gender, r2_gender and r3_gender.",
+    ]
