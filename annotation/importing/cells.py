@@ -109,7 +109,7 @@ def age_parser(
 ) -> tuple[Callable[[str], str | None], str]:
     """For a column of bins or of years. Also returns a note on how it is read, if it needs one."""
     question, parse_bin = spellings.question, partial(parse_answer, spellings)
-    name = re.sub(r"^answer|\d+$", "", column_key(column))
+    name = re.sub(r"^(answer|output)", "", column_key(column))
     is_years = reading.ages_in_years or (name == "ageyears" and AGE not in reading.columns)
     if not is_years and (name != "age" or AGE in reading.columns):
         return parse_bin, ""

@@ -42,6 +42,9 @@ class ImportOptions(Options):
         title="Answers to assume",
         description=f"For questions that were not asked, such as drawing=no.{ONE_PER_LINE}",
     )
+    sheet: str = Field(
+        default="", title="Sheet", description="In a workbook, the sheet that holds the labels."
+    )
     skip_unknown: bool = Field(
         default=False,
         title="Skip unknown faces",
@@ -60,10 +63,11 @@ class Reading:
     assumed: dict[str, str] = field(default_factory=dict)
     skip_unknown: bool = False
     ages_in_years: bool = False
+    sheet: str = ""
 
 
 def check_options(options: ImportOptions, scheme: Scheme) -> Reading:
-    reading = Reading(skip_unknown=options.skip_unknown)
+    reading = Reading(skip_unknown=options.skip_unknown, sheet=options.sheet)
     reading.columns.update(_split(pair, "=", "gender=Answer.Q1") for pair in options.columns)
     if YEARS_ROLE in reading.columns and scheme.question(AGE) and not scheme.question(YEARS_ROLE):
         if AGE in reading.columns:

@@ -36,6 +36,8 @@ class Outcome:
             "Left out as skipped, or rejected and blank": sum(t.unanswered for t in self.tables),
             "Left out, since their coders' data was erased": self.erased,
         }
+        reasons = sum((table.left_out for table in self.tables), Counter[str]())
+        others |= {f"Left out ({reason})": number for reason, number in reasons.items()}
         lines = [f"{verb} {count(new, 'new label')}."]
         lines += [f"{words}: {number:,}." for words, number in others.items() if number]
         if self.statuses:
@@ -44,12 +46,11 @@ class Outcome:
         if self.assumed:
             lines.append(f"Assumed for every row: {_pairs(self.assumed)}.")
         for table in self.tables:
+            sheet = f", sheet {table.sheet}," if table.sheet else ""
+            layout = f"in the {table.layout} layout" if table.layout else "as a table of labels"
+            lines.append(f"Read {table.name}{sheet} {layout}.")
             lines.append(f"Columns of {table.name}: {_pairs(table.columns)}.")
-            if table.age_note:
-                lines.append(table.age_note)
-            if table.notes:
-                rows = ", ".join(map(str, table.notes))
-                lines.append(f"Rows of {table.name} read as notes: {rows}.")
+            lines += table.notes
         return lines
 
 

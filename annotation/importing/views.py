@@ -18,7 +18,9 @@ from foundation.web import uploaded_files
 
 
 class ImportForm(OptionsForm[ImportOptions]):
-    file = forms.FileField(label="Table", help_text="CSV, xlsx, Parquet, Stata or JSON Lines.")
+    file = forms.FileField(
+        label="Table", help_text="CSV, a workbook, JSON, Parquet, Stata or SPSS."
+    )
 
 
 def import_page(request: HttpRequest, name: str) -> HttpResponse:

@@ -14,7 +14,7 @@ from foundation.progress import progress_bar
 
 
 class Command(commands.Command):
-    help = "Import MTurk batch results, or any table with one row per label, into a study."
+    help = "Import a labelling tool's export, or any table with one row per label, into a study."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study")

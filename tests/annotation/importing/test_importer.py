@@ -2,6 +2,7 @@ import csv
 import json
 from datetime import UTC, datetime
 
+import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -343,3 +344,76 @@ def test_the_page_checks_imports_and_refuses(study, researcher, viewer, outsider
     assert "lab.csv" in viewer.get("/studies/faces/import/").text
     event = study.project.audit_events.get(action="imported labels")
     assert (event.by, event.detail) == ("researcher", "lab.csv")
+
+
+def test_a_table_of_numbered_faces_that_is_not_mturks(study, bring):
+    rows = [
+        "coder,sex,pic1,pic_2,sex1,sex2,age1,age2",
+        "A,m,1.jpg,0.jpg,f,f,7,1",
+        "B,m,2.jpg,,f,,2,",
+    ]
+    bring(rows, *ASSUME, "--column", "file=pic")
+    assert shown(study, "gender", "age_bin") == [("female", 1), ("female", 7), ("female", 2)]
+    with pytest.raises(UserError, match="no column that answers 'gender'"):
+        bring(["coder,sex,file1,file2,age1,age2", "A,m,1.jpg,0.jpg,7,1"], *ASSUME)
+
+
+def test_a_column_that_was_joined_can_be_named_as_the_file_has_it(bring):
+    rows = ["WorkerId,Input.url,Answer.q.label,Answer.age,Reject", "A,0.jpg,Male,5,Too fast"]
+    printed = bring(rows, *ASSUME, "--column", "gender=Answer.q.label")
+    assert "Read old.csv in the MTurk layout." in printed
+    assert (Label.objects.get().answers, Label.objects.get().status) == (MAN, "excluded")
+
+
+def test_tolokas_rejected_rows_are_kept_and_its_checks_left_out(study, bring):
+    header = "INPUT:img,OUTPUT:gender,OUTPUT:age,GOLDEN:age,ASSIGNMENT:worker_id,ASSIGNMENT:status"
+    rows = ["0.jpg,f,30,,A,APPROVED", "0.jpg,m,60,,B,REJECTED", "gold.jpg,m,9,9,A,APPROVED"]
+    assert "Left out (control task): 1." in bring([header, *rows], *ASSUME)
+    assert shown(study, "age_bin", "status") == [(4, "counted"), (6, "excluded")]
+
+
+def test_a_qualtrics_loop_imports_without_the_respondents_own_answers(study, bring):
+    rows = [
+        "Status,ResponseId,1_Q1,1_Q2,2_Q1,2_Q2,gender",
+        "Response Type,Response ID,0.jpg - Sex?,0.jpg - Age?,1.jpg - Sex?,1.jpg - Age?,You?",
+        *("IP Address,R_a,f,4,f,,m", "Survey Preview,R_b,m,1,m,1,m"),
+    ]
+    with pytest.raises(UserError, match=r"answers 'gender'.*Its questions are Q1 \(“Sex\?”\)"):
+        bring(rows, *ASSUME)
+    printed = bring(rows, *ASSUME, "--column", "gender=Q1", "--column", "age_bin=Q2")
+    assert "Left out (incomplete): 1.\nLeft out (preview): 2." in printed
+    assert shown(study, "file", "gender") == [("nurse/0.jpg", "female")]
+
+
+def test_label_studio_and_potato_import_by_their_files_names(study, command, tmp_path):
+    answers = {"gender": "Male", "age_bin": "35-54"}
+    result = [{"from_name": key, "value": {"choices": [one]}} for key, one in answers.items()]
+    done = [{"completed_by": 1, "result": result}, {"result": [], "was_cancelled": True}]
+    data = {"image": "/data/upload/3/0a1b2c3d-1.jpg", "gender": "female", "status": "new"}
+    labels = {key: {one: "true"} for key, one in answers.items()}
+    exports = {
+        "tasks.json": {"id": 1, "data": data, "annotations": done},
+        "potato.json": {"user_id": "A", "instance_id": "2.jpg", "label_annotations": labels},
+    }
+    for name, record in exports.items():
+        (tmp_path / name).write_text(json.dumps([record]))
+    printed = command("import", "faces", *(tmp_path / name for name in exports), *ASSUME)
+    assert "Left out (cancelled): 1." in printed
+    assert shown(study, "file", "gender") == [("pilot/1.jpg", "male"), ("nurse/2.jpg", "male")]
+
+
+def test_a_repeated_column_is_refused_only_if_it_is_used(bring):
+    assert "1 new label" in bring([f"{HEADER},note,note", "a,0.jpg,y,n,f,4,x,y"])
+    with pytest.raises(UserError, match="2 columns are called 'gender'"):
+        bring([f"{HEADER},gender", "a,0.jpg,y,n,f,4,m"])
+
+
+def test_the_sheet_that_is_named_is_read(study, command, tmp_path):
+    book = openpyxl.Workbook()
+    for page, gender in ((book.active, "f"), (book.create_sheet("Second"), "m")):
+        page.append(HEADER.split(","))
+        page.append(["a", "0.jpg", "y", "n", gender, 5])
+    book.save(tmp_path / "two.xlsx")
+    printed = command("import", "faces", tmp_path / "two.xlsx", "--sheet", "Second")
+    assert "Read two.xlsx, sheet Second, as a table of labels." in printed
+    assert Label.objects.get().answers == MAN
