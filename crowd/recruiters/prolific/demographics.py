@@ -14,22 +14,21 @@ from foundation.db import secure_delete
 from foundation.db.transactions import writing
 from foundation.errors import UserError
 from foundation.tables import reader, values
+from foundation.tables.layouts import prolific
+from foundation.tables.layouts.prolific import (
+    BOOKKEEPING,
+    EXPIRED,
+    PARTICIPANT,
+    REVOKED,
+    SUBMISSION,
+)
 from foundation.tables.reader import column_key
 from foundation.tables.spec import Column
 from foundation.vocabulary import FEMALE, MALE, find_gender
 from foundation.wording import count
 
-ID_COLUMN = "Participant id"
-# These would identify a person to anyone who holds the same file, or say nothing about them.
-DROPPED_COLUMNS = [ID_COLUMN, "Submission id", "Session id", "Status"]
-DROPPED_COLUMNS += ["Started at", "Completed at", "Reviewed at", "Archived at", "Time taken"]
-DROPPED_COLUMNS += ["Completion code", "Entered code", "URL", "Custom study tncs accepted at"]
 WHOLE_NUMBERS = {"prolific_age", "prolific_total_approvals"}
 SEX, WITHHELD = "prolific_sex", "prolific_withheld"
-REVOKED, EXPIRED = "consent_revoked", "data_expired"
-CAUSES = {column_key(cause): cause for cause in (REVOKED, EXPIRED)}
-NO_ANSWER = column_key("Not Applicable")
-DECLINED = {column_key("Prefer not to say"), column_key("Rather not say")}
 CLOCK_TIME = re.compile(r"\d:\d\d")
 PEOPLE_PER_WRITE = 500
 
@@ -41,7 +40,7 @@ def import_file(study: Study, path: Path, *, by: str) -> str:
     people = study.people.exclude(number=None).exclude(recruiter_id="")
     rows = list(people.values_list("recruiter_id", "pk", "submission_id"))
     known = {id_key(recruiter_id): pk for recruiter_id, pk, _ in rows}
-    sheet = reader.read_table(path, [*DROPPED_COLUMNS, "Age", "Sex"])
+    sheet = prolific.blank_withheld(reader.read_table(path, [*BOOKKEEPING, "Age", "Sex"]))
     profiles = _read_profiles(
         sheet, {id_key(recruiter_id): id_key(submission) for recruiter_id, _, submission in rows}
     )
@@ -103,19 +102,23 @@ def _merge_profiles(old: ProlificProfile | None, new: Profile, submission_id: st
 
 def _read_profiles(sheet: reader.Sheet, submissions: dict[str, str]) -> dict[str, Profile]:
     """`submissions` maps each participant to the submission under which they worked."""
-    if (who := sheet.column([ID_COLUMN])) is None:
+    if (who := sheet.column([PARTICIPANT])) is None:
         raise UserError(
-            f"{sheet.name} has no column '{ID_COLUMN}'. "
+            f"{sheet.name} has no column '{PARTICIPANT}'. "
             "Use the file from “Download demographic data” on Prolific."
         )
-    left_out = set(map(column_key, DROPPED_COLUMNS))
+    # These would identify a person to anyone who holds the same file, or say nothing about them.
+    left_out = set(map(column_key, BOOKKEEPING))
     kept = {
         at: _column_name(sheet.columns[at])
         for at, key in enumerate(map(column_key, sheet.columns))
-        if key not in left_out
-        and not any(row[who] and row[who] in row[at] for _, row in sheet.rows)
+        if key == prolific.WITHHELD
+        or not (key in left_out or any(row[who] and row[who] in row[at] for _, row in sheet.rows))
     }
-    which = sheet.column(["Submission id"])
+    for at in kept:
+        if error := sheet.repeated.get(column_key(sheet.columns[at])):
+            raise UserError(error)
+    which = sheet.column([SUBMISSION])
     profiles: dict[str, Profile] = {}
     for number, cells in sheet.rows:
         try:
@@ -136,26 +139,20 @@ def _column_name(header: str) -> str:
 
 
 def _parse_profile(cells: dict[str, str]) -> Profile:
-    causes = {CAUSES.get(column_key(cell)) for cell in cells.values()}
-    withheld = next((cause for cause in (REVOKED, EXPIRED) if cause in causes), None)
-    profile = {
-        name: None if withheld == REVOKED else _parse_value(name, cells[name]) for name in cells
-    }
-    return {**profile, WITHHELD: withheld}
+    if cells[WITHHELD] == REVOKED:
+        return {**dict.fromkeys(cells), WITHHELD: REVOKED}
+    return {name: _parse_value(name, cell) for name, cell in cells.items()}
 
 
 def _parse_value(name: str, cell: str) -> str | int | None:
-    key = column_key(cell)
-    if values.is_missing(cell) or key in CAUSES or key == NO_ANSWER:
+    if values.is_missing(cell):
         return None
     if name == SEX and (sex := find_gender(cell)) in (FEMALE, MALE):
         return sex.title()
     if name not in WHOLE_NUMBERS:
         return cell
-    if key in DECLINED:
-        return None
     if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", cell):  # A whole number's mark groups thousands.
-        return int(key)
+        return int(column_key(cell))
     if not (number := values.number(cell)).is_integer() or number < 0:
         raise ValueError(f"'{cell}' is not a whole number")
     return int(number)
