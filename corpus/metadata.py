@@ -39,6 +39,7 @@ MEANINGS = {
     "set_age": "The age in years that the set's makers gave. It is not a coder's label.",
     "set_age_bin": "The set's own age group, numbered from its youngest.",
     "set_age_group": "The set's own age group, as it writes it.",
+    "set_young": "Whether the set's makers called the face young. It is not a coder's label.",
 }
 FACE = Column("The face's id.", "integer")
 IMAGE = Column("The SHA-256 of the image's file.")

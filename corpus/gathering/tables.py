@@ -10,7 +10,7 @@ from corpus.metadata import CATEGORY, FILE, IMAGE, SOURCE
 from corpus.models import Collection
 from foundation.tables.spec import Column, Table, table_spec
 
-LABELS = ["set_name", "set_gender", "set_age", "set_age_bin", "set_age_group"]
+LABELS = ["set_name", "set_gender", "set_age", "set_age_bin", "set_age_group", "set_young"]
 LABELLED_BY = "the set's makers"
 DETAIL = Column("More about a failure, such as its HTTP status.")
 

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from corpus.sources import category_table, table
@@ -11,7 +12,7 @@ from corpus.sources.base import SourceRequest, SourceRow, decode_location
 from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import by_audience
-from foundation.tables import values
+from foundation.tables import layouts, reader, values
 from foundation.tables.reader import Stream, column_key
 
 ROLES = {
@@ -63,15 +64,18 @@ def open_table_with(request: SourceRequest, signature: re.Pattern[str]) -> Strea
 def recognises(request: SourceRequest) -> bool:
     if not table.recognises(request):
         return False
+    if _is_published_set(request):
+        return True
     roles = table.SourceTable(request, ROLES).positions.keys()
     return "gender" in roles and any(role in roles for role in AGE_ROLES)
 
 
 def rows(request: SourceRequest) -> Iterator[SourceRow]:
-    sheet = table.SourceTable(request, ROLES)
+    open_table = _table_opener(request)
+    sheet = open_table()
     if "gender" not in sheet.positions:
         raise sheet.missing_column_error("gender")
-    ages = _AgeReader(request)
+    ages = _AgeReader(open_table())
     name = request.set_name or request.path.name.partition(".")[0]
     for number, cells in sheet:
         try:
@@ -81,6 +85,31 @@ def rows(request: SourceRequest) -> Iterator[SourceRow]:
             raise UserError(f"{sheet.stream.name}, row {number}: {error}.") from None
         row = sheet.row(number, cells)
         yield replace(row, attributes=row.attributes | given)
+
+
+def _is_published_set(request: SourceRequest) -> bool:
+    stream = table.open_stream(request, ROLES)
+    return layouts.is_face_set([(0, stream.columns), *islice(stream.rows, reader.HEADER_WITHIN)])
+
+
+def _table_opener(request: SourceRequest) -> Callable[[], table.SourceTable]:
+    """The table is read twice. CelebA and FairFace are loaded whole, and any other is streamed."""
+    if not _is_published_set(request):
+        return partial(table.SourceTable, request, ROLES)
+    sheet, layout = layouts.to_sheet(reader.load(request.path, ROLES), request.path.name, ROLES)
+    roles = dict(ROLES)
+    if layout:
+        roles |= {role: [column] for role, column in layout.answers.items()}
+        roles["file"] = [layout.roles.get("image", "file")]
+        for note in layout.notes:
+            request.note(note)
+
+    def open_table() -> table.SourceTable:
+        rows = iter(sheet.rows)
+        stream = Stream(sheet.name, sheet.columns, rows, sheet.notes, repeated=sheet.repeated)
+        return table.SourceTable(request, roles, stream)
+
+    return open_table
 
 
 def find_gender(cell: str) -> str | None:
@@ -113,8 +142,7 @@ class _AgeReader:
     A first pass over the table finds out which it has, and how it writes numbers.
     """
 
-    def __init__(self, request: SourceRequest) -> None:
-        sheet = table.SourceTable(request, ROLES)
+    def __init__(self, sheet: table.SourceTable) -> None:
         given: dict[str, set[str]] = {role: set() for role in AGE_ROLES if role in sheet.positions}
         for _, row in sheet.stream.rows:
             for role, cells in given.items():
@@ -146,6 +174,8 @@ class _AgeReader:
 
     def read(self, sheet: table.SourceTable, cells: list[str]) -> dict[str, object]:
         found: dict[str, object] = {}
+        if "young" in sheet.positions:
+            found["young"] = _young(sheet.cell(cells, "young"))
         for role, number in (("age", self.number), ("age_bin", values.number)):
             if role in self.numeric:
                 cell = _reject_date(_age_cell(sheet, cells, role))
@@ -164,6 +194,12 @@ class _AgeReader:
         if len(self.bins) > MAX_GROUPS:
             raise ValueError(f"the ages are in more than {MAX_GROUPS} groups, such as '{cell}'")
         return self.bins[start]
+
+
+def _young(cell: str) -> str:
+    if values.is_missing(cell):
+        return ""
+    return "yes" if cell != "-1" and values.parse_boolean(cell) else "no"
 
 
 def _age_cell(sheet: table.SourceTable, cells: list[str], role: str) -> str:

@@ -53,9 +53,14 @@ def rows(request: SourceRequest) -> Iterator[SourceRow]:
 class SourceTable:
     """Finds the columns that play `roles`. The others become attributes."""
 
-    def __init__(self, request: SourceRequest, roles: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        request: SourceRequest,
+        roles: Mapping[str, Sequence[str]],
+        stream: Stream | None = None,
+    ) -> None:
         self.request = request
-        self.stream = stream = _open(request, [*request.columns.values(), *chain(*roles.values())])
+        self.stream = stream = stream or open_stream(request, roles)
         self.positions: dict[str, int] = {}
         for role, name in request.columns.items():
             if role not in roles:
@@ -145,7 +150,7 @@ class SourceTable:
         raise UserError(f"{self.stream.name}, row {number}: the rank '{cell}' is not an integer.")
 
 
-def _open(request: SourceRequest, expected: list[str]) -> Stream:
+def open_stream(request: SourceRequest, roles: Mapping[str, Sequence[str]]) -> Stream:
     """A plain list has an optional header, then one URL or path per line, commas allowed."""
     top = first_lines(request.path)
     start = next((n for n, line in enumerate(top) if URL_OR_PATH.fullmatch(line)), len(top))
@@ -157,6 +162,7 @@ def _open(request: SourceRequest, expected: list[str]) -> Stream:
     is_list = first and all(map(URL_OR_PATH.fullmatch, first)) and not _is_csv_of_urls(first)
     if is_list and all(map(header_detection.NOTE.match, above)):
         return _read_list(request.path, "file", skip=start)
+    expected = [*request.columns.values(), *chain(*roles.values())]
     return stream_reader.stream_table(request.path, expected)
 
 

@@ -157,3 +157,17 @@ def test_a_file_that_is_not_the_set_is_rejected(command, tmp_path):
     savemat(tmp_path / "imdb.mat", {"other": [1]})
     with pytest.raises(UserError, match="is not IMDb-Wiki's"):
         command("images", "add", "c", tmp_path / "imdb.mat")
+
+
+def test_celebas_attributes_give_the_share_of_young_faces(add, command):
+    faces = [f"{n}.jpg {1 if n < 4 else -1}  {1 if n > 2 else -1}" for n in range(8)]
+    add(["8", "Male Young ", *faces], "--labels-only", name="list_attr_celeba.txt")
+    assert rows("set-labels", "file", "gender", "young")[2:5] == [
+        *(("2.jpg", "male", "no"), ("3.jpg", "male", "yes"), ("4.jpg", "female", "yes"))
+    ]
+    assert "100.0% of women" in command("analyze", "age-gap", "c")
+
+
+def test_fairfaces_groups_keep_their_own_numbers(add):
+    add(["file,age,gender,race", "val/1.jpg,9-Mar,Male,Black", "val/2.jpg,40-49,Female,White"])
+    assert rows("set-labels", "age_bin", "set_age_group") == [("2", "3-9"), ("6", "40-49")]
