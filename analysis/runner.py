@@ -3,7 +3,7 @@
 Only a stored study, audit or collection needs Django, so `analysis.stored` is imported on demand.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,6 +13,7 @@ from analysis.results import Result, TooLittleDataError
 from foundation.errors import UserError, suggest
 from foundation.options import Options
 from foundation.progress import Progress, no_progress
+from foundation.tables.shapes.wide import RANGE
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -56,11 +57,12 @@ def read(
     if tables and (find_references := getattr(kind.code, "find_references", None)):
         facts["references"], set_aside = find_references(tables, columns)
         parts = {name: sources.reference_table(name) for name in set_aside}
+    mentioned = [*columns.values(), *_named_columns(options)]
     for name, one in named.items():
         if name in parts:
             continue
         if name in tables:
-            parts[name] = sources.read_input(tables[name], kind.roles, list(columns.values()), name)
+            parts[name] = sources.read_input(tables[name], kind.roles, mentioned, name)
         else:
             from analysis.stored import loaders
 
@@ -68,6 +70,13 @@ def read(
     for part in parts.values():
         part.facts |= facts
     return [parts[name] for name in named]
+
+
+def _named_columns(options: Options) -> Iterator[str]:
+    for option in options.describe():
+        if option.shape == "column" and (value := getattr(options, option.name)):
+            for entry in value if option.many else [value]:
+                yield from entry.split(RANGE)
 
 
 def arrange(kind: Kind, parts: "list[Dataset]", options: Options, columns: Columns) -> "Dataset":

@@ -372,9 +372,11 @@ class Dataset:
     # Reporting errors
 
     def missing_column_error(self, *roles: str) -> UserError:
+        texts = self.layout.question_texts if self.layout else {}
+        names = (f"{n} (“{texts[n][:60]}”)" if n in texts else n for n in self.frame.columns)
         return UserError(
             f"{self.source} has no column for the {roles[0]}. Its columns are: "
-            f"{', '.join(self.frame.columns)}. Name the right one with "
+            f"{', '.join(names)}. Name the right one with "
             + " or ".join(map(self.mention_column, roles))
             + "."
         )

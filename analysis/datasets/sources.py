@@ -143,6 +143,7 @@ def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> 
     data.semicolon_files = {reading.name} if sheet.semicolons else set()
     if layout:
         data.notes += layout.notes
+        data.found["status"] = ""  # The layout has applied it, and it is not one of our statuses.
         data.age_bins = list(layout.age_bins)
         reasons = np.array([layout.left_out.get(at, "") for at in range(len(rows))])
         data.drop_each({why: reasons == why for why in dict.fromkeys(layout.left_out.values())})

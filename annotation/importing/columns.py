@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from annotation.importing import wide_tables
 from annotation.importing.options import ROLES, Reading
 from annotation.scheme import AGE, GENDER, HAS_FACE, Scheme
 from foundation import vocabulary
@@ -43,6 +44,9 @@ def find_columns(
     finder = _Finder(sheet, layout or Layout(""), scheme, reading)
     if not finder.columns(FACE_ROLES):
         finder = _Finder(*_stack_faces(finder), scheme, reading)
+    is_stated = reading.coder_columns or reading.unit_columns
+    if is_stated or not (finder.columns(FACE_ROLES) and finder.columns(("coder",))):
+        finder = _Finder(*_stack_wide(finder), scheme, reading)
     finder.check_named()
     roles = finder.columns(tuple(ROLES))
     if "coder" not in roles:
@@ -61,17 +65,38 @@ def _stack_faces(finder: "_Finder") -> tuple[Sheet, Layout]:
     faces = [family for name, family in families.items() if finder.names_faces(name)]
     if not faces or layout.is_stacked:
         return sheet, layout
-    stacked = numbered.matching(families, max(faces, key=len))
-    slots = numbered.to_slots(stacked)
+    slots = numbered.to_slots(numbered.matching(families, max(faces, key=len)))
+    return _stack(
+        sheet, layout, slots, f"Paired by number: {', '.join(slots[0].columns.values())}."
+    )
+
+
+def _stack_wide(finder: "_Finder") -> tuple[Sheet, Layout]:
+    sheet, layout = finder.sheet, finder.layout
+    found = finder.columns((*ROLES, *finder.questions))
+    questions = {key: finder.usual[key] for key in finder.questions}
+    slots, note = wide_tables.find_slots(sheet, layout, found, questions, finder.reading)
+    return _stack(sheet, layout, slots, note) if slots else (sheet, layout)
+
+
+def _stack(
+    sheet: Sheet, layout: Layout, slots: list[numbered.Slot], note: str
+) -> tuple[Sheet, Layout]:
+    stacked = {name for slot in slots for name in (*slot.columns, *slot.constants)}
+    roles = {
+        role: column
+        for role, column in layout.roles.items()
+        if stacked.isdisjoint([role, "file"] if role == "image" else [role])
+    }
     reasons = {sheet.rows[at][0]: reason for at, reason in layout.left_out.items()}
     sheet = numbered.stack(sheet, slots)
     numbers = [number for number, _ in sheet.rows]
     return sheet, replace(
         layout,
-        roles={role: column for role, column in layout.roles.items() if column in sheet.columns},
+        roles={role: column for role, column in roles.items() if column in sheet.columns},
         answers={},
         left_out={at: reasons[number] for at, number in enumerate(numbers) if number in reasons},
-        notes=[*layout.notes, f"Paired by number: {', '.join(slots[0].columns.values())}."],
+        notes=[*layout.notes, note],
         # An unnumbered gender is the coder's own.
         background=[column for column in sheet.columns if column not in stacked],
     )

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from annotation.scheme import AGE, Scheme
 from foundation.errors import UserError, suggest
-from foundation.options import Input, Options
+from foundation.options import Input
 from foundation.options.messages import by_audience
+from foundation.tables.shapes.wide import WideOptions
 
 ROLES = {
     "coder": "coder coder_id worker_id worker rater rater_id annotator annotator_id judge",
@@ -25,7 +26,7 @@ YEARS_ROLE = "age"
 """Names a column of ages in years, which are put into the study's bins."""
 
 
-class ImportOptions(Options):
+class ImportOptions(WideOptions):
     columns: Annotated[list[str], Input(items="repeat", flag="--column", metavar="ROLE=NAME")] = (
         Field(
             default=[],
@@ -64,10 +65,13 @@ class Reading:
     skip_unknown: bool = False
     ages_in_years: bool = False
     sheet: str = ""
+    coder_columns: list[str] = field(default_factory=list)
+    unit_columns: list[str] = field(default_factory=list)
 
 
 def check_options(options: ImportOptions, scheme: Scheme) -> Reading:
     reading = Reading(skip_unknown=options.skip_unknown, sheet=options.sheet)
+    reading.coder_columns, reading.unit_columns = options.coder_columns, options.unit_columns
     reading.columns.update(_split(pair, "=", "gender=Answer.Q1") for pair in options.columns)
     if YEARS_ROLE in reading.columns and scheme.question(AGE) and not scheme.question(YEARS_ROLE):
         if AGE in reading.columns:

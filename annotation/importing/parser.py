@@ -65,6 +65,7 @@ def parse_file(study: Study, path: Path, reading: Reading) -> ParsedFile:
     scheme = scheme_of(study)
     usual = [name for some in columns.usual_names(scheme).values() for name in some]
     expected = [*usual, *filter(None, reading.columns.values())]
+    expected += [*reading.coder_columns, *reading.unit_columns]
     loaded = reader.load(path, expected, sheet=reading.sheet)
     sheet, layout = layouts.to_sheet(loaded, path.name, expected)
     labels = columns.find_columns(sheet, layout, scheme, reading)

@@ -33,6 +33,7 @@ def answer_columns(data: Dataset) -> list[str]:
 def free_columns(data: Dataset) -> list[str]:
     """Those with no role."""
     taken = {*data.columns_of(data.roles), *data.questions.values(), *data.id_scope()}
+    taken.update(data.layout.background if data.layout and data.layout.answers else ())
     return [column for column in data.frame.columns if column not in taken]
 
 

@@ -36,7 +36,6 @@ def follow_layout(data: Dataset) -> None:
     if "image" in data.chosen:
         roles[columns.unit_role(data)] = ""
     data.found |= {role: name for role, name in roles.items() if role in data.roles}
-    data.found["status"] = ""  # It has been applied, and is not one of our statuses.
     if layout.answers:
         data.found |= {
             role: data.match_role(role, layout.answers)

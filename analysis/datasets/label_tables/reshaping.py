@@ -18,8 +18,6 @@ from foundation.tables.shapes.wide import Sample, Wide
 from foundation.wording import abridge
 
 MOST_QUESTIONS = 50
-MOSTLY_DISTINCT = 0.25
-"""Up to this share of a wide table's ids may repeat by mistake. With more, the table is long."""
 
 
 def make_long(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Wide | None:
@@ -89,7 +87,8 @@ def _to_sample(data: Dataset, options: ShapeOptions, compares_coders: bool) -> S
         free,
         unit=next(iter(units), ""),
         coder=next(iter(coders), ""),
-        ids_repeat=bool(ids) and columns.repeated_share(columns.codes(data, ids)) > MOSTLY_DISTINCT,
+        ids_repeat=bool(ids)
+        and columns.repeated_share(columns.codes(data, ids)) > wide.MOSTLY_DISTINCT,
         answers=answers if units or not (compares_coders and coders) else [],
         questions=options.questions,
     )

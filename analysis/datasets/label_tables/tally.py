@@ -39,7 +39,7 @@ def describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[str
         roles.pop("label", None)
     if "age" in roles and "age_bin" in roles:
         del roles["age_bin" if "age" in data.chosen else "age"]
-    if "unit" in data.chosen:
+    if "unit" in data.chosen or roles.get("unit") == roles.get("image"):
         roles.pop("image", None)
     if wide:
         given = {

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import levels, statuses
+from analysis.datasets import coding, levels, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions
 from analysis.results import TooLittleDataError
@@ -40,6 +40,7 @@ def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
     roles = {"outcome": outcome, "terms": variables, "effects": effects, "clusters": clusters}
     data.read_as.set_roles({role: named for role, named in roles.items() if named})
     _keep_rows(data, options, {outcome, *variables})
+    _unstack(data, [outcome, *variables, *effects, *clusters])
     baselines = _parse_baselines(data, options, [outcome, *variables])
 
     columns = {name: _read_identifiers(data, name) for name in (*effects, *clusters)}
@@ -53,6 +54,16 @@ def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
         {name: column.array for name, column in {**columns, label: outcomes}.items()}
     )
     return regression.fit(frame, label, terms, effects=effects, clusters=clusters)
+
+
+def _unstack(data: Dataset, modelled: list[str]) -> None:
+    """A layout may have made several rows of a respondent's one. It still counts only once here."""
+    if data.layout and (repeated := data.frame.index.duplicated()).any():
+        rows = pd.factorize(data.frame.index)[0]
+        if coding.combine(rows, *map(data.codes, modelled)).max() == rows.max():
+            data.frame = data.frame[~repeated]
+        elif coder := data.layout.roles.get("coder"):
+            data.found["person"] = coder
 
 
 def _parse_terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:

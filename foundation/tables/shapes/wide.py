@@ -20,6 +20,8 @@ from foundation.wording import abridge
 SAMPLE_ROWS = 500
 LABEL = "label"
 """The name of a wide table's question, if its columns do not give one."""
+MOSTLY_DISTINCT = 0.25
+"""Up to this share of a wide table's ids may repeat by mistake. With more, the table is long."""
 RANGE = ".."
 MOST_LISTED = 8
 VAGUE_IDS = ("id", "subject", "name", "rowname")
