@@ -1,6 +1,7 @@
 """Tell the rows above, under and below a table's header and data from the data itself."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -9,10 +10,16 @@ from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.values import Row
 
-NOTE = re.compile(r"[#*] |(notes?|sources?)(:|\. )|(grand )?totals?:?$", re.IGNORECASE)
+MARK = re.compile(r"[#*] |(notes?|sources?)(:|\. )", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?totals?:?$", re.IGNORECASE)
+NOTE = re.compile(f"{MARK.pattern}|{TOTAL.pattern}", re.IGNORECASE)
 UNIT = re.compile(r"[-–—]+|[(\[][^\d]*[)\]]")
-WORDS_IN_A_NAME, WORDS_IN_A_TITLE = 4, 12
-LONGEST_NOTE_IN_PROSE = 200
+CELL_KINDS = {
+    "year": re.compile(r"(19|20)\d\d\.?$"),
+    "id": re.compile(r"[^ \d]*\d\S*$|\w+://|.*\S\.\w{3,4}$"),  # Or a number, a URL or a file.
+    "word": re.compile(r"\S+$"),
+}
+LONG_TEXT = 200
 """Characters. A job posting may well begin with `# ` or `Note:`."""
 NOTES_WITHIN = 200
 """Rows from the end."""
@@ -70,44 +77,82 @@ def without_notes(rows: Iterator[Row], kept: Sequence[int], notes: list[int]) ->
     yield from held[:foot]
 
 
+def marked_as_notes(entries: Sequence[Row]) -> list[int]:
+    """The lines, anywhere in a list, that say that they are notes as its entries do not."""
+    usual = _usual_marks(entries)
+    return [row[0] for row in entries if (mark := _mark(row)) and mark not in usual]
+
+
 def _foot_index(last: Sequence[Row], kept: Sequence[int]) -> int:
+    """The foot starts at the first plain note that has no full row of data under it."""
     start = len(last)
     while start and _may_be_a_note(last[start - 1], kept):
         start -= 1
-    while start < len(last) and _is_data(last[start], last[:start], kept[0]):
-        start += 1
-    return start
+    return next((at for at in range(start, len(last)) if _is_note(last, at)), len(last))
 
 
 def _may_be_a_note(row: Row, kept: Sequence[int]) -> bool:
-    """It says that it is one, or is a lone phrase, or a sentence that its commas have split."""
-    if not (first := next(filter(None, row[1][: kept[0] + 1]), "")):
+    """It says that it is one, or is a lone cell, or a sentence that its commas have split."""
+    if not any(row[1][: kept[0] + 1]):
         return False
-    if NOTE.match(first):
+    is_split = " " in _first(row) and len(row[1]) != kept[-1] + 1
+    return bool(NOTE.match(_first(row))) or (len(kept) > 1 and (_filled(row) == 1 or is_split))
+
+
+def _is_note(last: Sequence[Row], at: int) -> bool:
+    row, data, first = last[at], last[:at], _first(last[at])
+    is_apart = _is_set_apart(row, data)
+    is_under_ids = bool(data) and all(_kind(_first(one)) in ("id", "year") for one in data)
+    if not NOTE.match(first):
+        is_sentence_under_ids = is_under_ids and _kind(first) == "phrase"
+        return is_sentence_under_ids or (is_apart and not _is_filled_like(row, data))
+    if len(first) > LONG_TEXT and any(len(_first(one)) > LONG_TEXT for one in data):
+        return is_apart and not _is_filled_like(row, data)
+    if is_under_ids or not _is_filled_like(row, data or last[1:]):
         return True
-    if len(kept) == 1 or " " not in first:
-        return False
-    return _filled(row) == 1 or (first.count(" ") > 1 and len(row[1]) != kept[-1] + 1)
+    if TOTAL.match(first):
+        return _is_total(row, data, is_apart)
+    # One comma can give a note a second cell, but hardly a third that suits its column too.
+    has_values = _mark(row) != "#" and _filled(row) > (2 if is_apart else 1)
+    return not (has_values or _mark(row) in _usual_marks(data if is_apart else last))
 
 
-def _is_data(row: Row, earlier: Sequence[Row], column: int) -> bool:
-    """Such as `flight attendant` with its other cells empty: it is like the rest of its column."""
-    if _is_set_apart(row, earlier):
-        return False
-    phrase = next(filter(None, row[1]))
-    others = [cells[column] for _, cells in earlier if column < len(cells)]
-    is_prose = all(len(cell.split()) > WORDS_IN_A_NAME for cell in others)
-    if NOTE.match(phrase):
-        return is_prose and len(phrase) > LONGEST_NOTE_IN_PROSE
-    if _filled(row) > 1 or (is_prose and _longest(others) > WORDS_IN_A_TITLE):
-        return True
-    is_sparse = not earlier or any(_filled(one) == 1 for one in earlier)
-    words = max(_longest(others), WORDS_IN_A_NAME if is_sparse else 2)
-    return len(phrase.split()) <= words and _marks(phrase) <= _marks("".join(others))
+def _is_total(row: Row, data: Sequence[Row], is_apart: bool) -> bool:
+    """As opposed to a category of that name."""
+    adds_up = False
+    for index, cell in enumerate(row[1]):
+        column = [cells[index] for _, cells in data if index < len(cells)]
+        if values.looks_like_number(cell):
+            amounts = (values.number(one, ".") for one in column if values.looks_like_number(one))
+            adds_up |= values.number(cell, ".") >= 0.99 * sum(amounts) > 0  # They may be rounded.
+        elif cell in column and not values.is_missing(cell):
+            return False  # It has the coder, the answer or the name of another row.
+    is_plain_word = _first(row) == "total" and any(_first(one).islower() for one in data)
+    return adds_up or is_apart or not is_plain_word
 
 
-def _longest(cells: Sequence[str]) -> int:
-    return max((len(cell.split()) for cell in cells), default=0)
+def _is_filled_like(row: Row, others: Sequence[Row]) -> bool:
+    """One of them has values of the same kinds in the same columns, apart from the first."""
+
+    def shape(cells: list[str]) -> list[tuple[int, str]]:
+        filled = [(index, cell) for index, cell in enumerate(cells) if cell][1:]
+        return [(index, _kind(cell)) for index, cell in filled if not values.is_missing(cell)]
+
+    return shape(row[1]) in (shape(cells) for _, cells in others)
+
+
+def _usual_marks(rows: Sequence[Row]) -> set[str]:
+    """Those that are how the entries look, as in a list with bullets. `# ` is always a comment."""
+    counts = Counter(mark for mark in map(_mark, rows) if mark != "#")
+    return {mark for mark, count in counts.items() if count >= max(2, counts.total() / 2)}
+
+
+def _mark(row: Row) -> str:
+    return found[0].strip().casefold() if (found := MARK.match(_first(row))) else ""
+
+
+def _kind(cell: str) -> str:
+    return next((kind for kind, pattern in CELL_KINDS.items() if pattern.match(cell)), "phrase")
 
 
 def _is_set_apart(row: Row, earlier: Sequence[Row]) -> bool:
@@ -117,9 +162,8 @@ def _is_set_apart(row: Row, earlier: Sequence[Row]) -> bool:
     return row[0] - earlier[-1][0] > usual_step
 
 
-def _marks(text: str) -> set[str]:
-    """Its punctuation, and whether it has digits."""
-    return {"0" if one.isdigit() else one for one in set(text) if not one.isalpha()} - {" "}
+def _first(row: Row) -> str:
+    return next(filter(None, row[1]), "")
 
 
 def _filled(row: Row) -> int:

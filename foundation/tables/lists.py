@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import takewhile
+from dataclasses import replace
 from pathlib import Path
 
 from foundation.files import text
@@ -22,19 +22,27 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     expected = [*names, *others]
     loaded = reader.load(path, expected)
     rows = loaded.rows
-    if loaded.header_first or not rows or _has_header(rows, names):
+    if loaded.header_first or not rows:
         return reader.to_sheet(loaded, path.name, expected)
+    if _has_header(rows, names):
+        sheet = reader.to_sheet(loaded, path.name, expected)
+        return _without_marked_lines(sheet) if len(sheet.columns) == 1 else sheet
     if any(sum(map(bool, cells)) > 1 for _, cells in rows):
         if not (content := _plain_text(path)):
             return reader.to_sheet(loaded, path.name, expected)
         lines = enumerate(map(reader.clean, content.split("\n")), 1)
         rows = [(number, [line]) for number, line in lines if line]
     rows = [(number, ["".join(cells)]) for number, cells in rows]
-    notes = [
-        number for number, _ in takewhile(lambda row: header_detection.NOTE.match(row[1][0]), rows)
-    ]
-    data = list(header_detection.without_notes(iter(rows[len(notes) :]), [0], notes))
-    return Sheet(path.name, [names[0]], data, notes)
+    notes: list[int] = []
+    data = list(header_detection.without_notes(iter(rows), [0], notes))
+    return _without_marked_lines(Sheet(path.name, [names[0]], data, notes))
+
+
+def _without_marked_lines(sheet: Sheet) -> Sheet:
+    """A list may have comments on top and between its groups too."""
+    marked = set(header_detection.marked_as_notes(sheet.rows))
+    entries = [row for row in sheet.rows if row[0] not in marked]
+    return replace(sheet, rows=entries, notes=sorted([*sheet.notes, *marked]))
 
 
 def _plain_text(path: Path) -> str:

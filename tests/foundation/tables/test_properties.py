@@ -80,6 +80,9 @@ def saved(draw, table):
         data.append(len(lines))
     lines += draw(gaps)
     for note in draw(st.lists(st.sampled_from(NOTES + SENTENCES), max_size=2)):
+        if note in SENTENCES and not notes:
+            # Only a gap wider than those between the rows shows that it is not one of them.
+            lines += [[]] * 3
         # Typed without quotes, a sentence with the delimiter in it is a row like any other.
         lines.append([note] if note in SENTENCES and form in note else remark(note))
         notes.append(len(lines))

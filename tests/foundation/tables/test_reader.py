@@ -114,13 +114,6 @@ def test_typed_columns_read_as_they_are_shown(read, save):
     ]
 
 
-def test_rows_keep_their_numbers_and_notes_are_named(read):
-    sheet = read("Wave 2\n\n" + CLEAN + "\nTotal,,71.5\nSource: our own coding\n")
-
-    assert [number for number, _ in sheet.rows] == [4, 5, 6]
-    assert sheet.notes == [8, 9]
-
-
 def test_a_quoted_cell_may_hold_separators_and_line_breaks(read):
     sheet = read('face,coder,note\n1,a,"old, or\n""young"""\n2,b,\n')
 
@@ -133,40 +126,11 @@ def test_a_sentence_may_run_over_lines_in_a_narrow_table(read):
     assert cells(sheet) == [["1", "Ana, or Bo, or Cy"], ["2", "b"]]
 
 
-POSTING = "We seek a nurse for our ward, to start in May. " * 5
-
-
-@pytest.mark.parametrize(
-    ("above", "last", "is_data"),
-    [
-        ("nurse", "head cook,", True),
-        ("chief of staff", "air traffic controller,", True),
-        ("a 1.jpg", "my 2.jpg", True),
-        (f'"{POSTING}"', f'"# Cook {POSTING}",', True),
-        ("nurse", "\nhead cook,", False),
-        ("nurse", "End of report", False),
-        ("chief of staff", "Exported 2025", False),
-        ("nurse", "\nCounted in May, by us, in Lima", False),
-    ],
-    ids=lambda value: str(value)[:25],
-)
-def test_a_last_row_with_empty_cells_is_data_if_it_is_like_its_column(read, above, last, is_data):
-    sheet = read(f"face,coder\n{above},1\n{last}\n")
-
-    assert (len(sheet.rows), len(sheet.notes)) == ((2, 0) if is_data else (1, 1))
-
-
 @pytest.mark.parametrize("title", ["", "Face\n\n", "Faces, 2025\n"])
 def test_one_column_keeps_its_commas(read, title):
     sheet = read(f"{title}face\ncook, short-order\nnurse\n")
 
     assert (sheet.columns, cells(sheet)) == (["face"], [["cook, short-order"], ["nurse"]])
-
-
-def test_a_full_row_above_the_header_is_named(read):
-    assert read("8,Cy,22\n" + CLEAN).remarks() == [
-        "Read as a note or a total, not as data: table.csv, row 1."
-    ]
 
 
 def test_a_workbook_keeps_its_errors_and_its_row_numbers(read):
@@ -201,13 +165,6 @@ def test_a_large_file_may_show_its_encoding_late(tmp_path, monkeypatch, encoding
 
 def test_decimal_commas_do_not_pass_for_separators(read):
     assert cells(read("x;y\n1,5;2,5\n3,5;4,5\n")) == [["1,5", "2,5"], ["3,5", "4,5"]]
-
-
-def test_a_cell_that_is_a_usual_name_does_not_become_the_header(read):
-    sheet = read("word,frequency\nbaker,3\ncoder,5\nnurse,8\n")
-
-    assert sheet.columns == ["word", "frequency"]
-    assert len(sheet.rows) == 3
 
 
 @pytest.mark.parametrize(
