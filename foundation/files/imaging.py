@@ -4,23 +4,27 @@ import io
 import tempfile
 import threading
 import warnings
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from foundation.errors import UserError
+from foundation.files import jpeg_markers
 from foundation.subprocesses import count_cores
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "HEIF")
 SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
 BRANDS = (b"WEBP", b"avif", b"heic", b"heix", b"mif1")
 QUALITY = 90
+ROWS_PER_STRIP = 64
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 120_000_000
 LARGE_PIXELS = 6_000_000
@@ -40,6 +44,7 @@ TRANSPOSES = {
 """The transpose that makes an image upright, by its EXIF orientation."""
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Edges = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
@@ -107,6 +112,28 @@ def check_size(size: int) -> None:
         )
 
 
+def _end_marker_optional(
+    decoder: Callable[Concatenate[bytes, P], T],
+) -> Callable[Concatenate[bytes, P], T]:
+    """Some cameras and servers leave it off a JPEG. Only a file that failed is examined."""
+
+    @wraps(decoder)
+    def tolerant(content: bytes, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return decoder(content, *args, **kwargs)
+        except BadImageError as error:
+            if isinstance(error, OversizedImageError) or not jpeg_markers.has_every_scan(content):
+                raise
+        # libjpeg would fill in a last scan that was cut short. One that is whole ends by itself,
+        # and gives the same pixels whatever follows it.
+        if len(set(map(_pixel_checksum, jpeg_markers.with_fillers(content)))) > 1:
+            raise BadImageError("damaged or cut short")
+        return decoder(content + jpeg_markers.END, *args, **kwargs)
+
+    return tolerant
+
+
+@_end_marker_optional
 def decode(
     content: bytes, *, at_least: int | None = None, max_pixels: int = MAX_PIXELS
 ) -> DecodedImage:
@@ -120,11 +147,11 @@ def decode(
         return _decode_opened(image, stored_size if reduced else None)
 
 
+@_end_marker_optional
 def decode_for_parts(content: bytes) -> UprightImage:
     """For cutting and shrinking, in the least memory. The very largest JPEGs come back halved."""
     with _open(content, MAX_PIXELS) as image:
-        if image.width * image.height > MAX_PIXELS_UNHALVED:
-            image.draft(None, (image.width // 2, image.height // 2))
+        _halve_if_huge(image)
         image.load()
         orientation, pixels = _orientation(image), _to_srgb(image)
         if orientation not in TRANSPOSES:
@@ -134,6 +161,7 @@ def decode_for_parts(content: bytes) -> UprightImage:
         return pixels.transpose(TRANSPOSES[orientation])
 
 
+@_end_marker_optional
 def decode_within(content: bytes, longest: int) -> DecodedImage:
     """Decode to no more than `longest` pixels a side, in the time and memory of a web request.
 
@@ -197,6 +225,23 @@ def _open(content: bytes, max_pixels: int) -> Iterator[Image.Image]:
         raise BadImageError("not a JPEG, PNG, WebP, AVIF, GIF, TIFF or HEIC image") from None
     except Exception as error:  # Each decoder fails on damaged data in its own way.
         raise BadImageError(f"damaged or cut short ({str(error).strip()})") from error
+
+
+def _halve_if_huge(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS_UNHALVED:
+        image.draft(None, (image.width // 2, image.height // 2))
+
+
+def _pixel_checksum(content: bytes) -> int:
+    with _open(content, MAX_PIXELS) as image:
+        _halve_if_huge(image)
+        with _one_large_image if image.width * image.height > LARGE_PIXELS else nullcontext():
+            checksum = 0
+            for top in range(0, image.height, ROWS_PER_STRIP):
+                strip = image.crop((0, top, image.width, top + ROWS_PER_STRIP))
+                checksum = zlib.crc32(strip.tobytes(), checksum)
+            image.close()
+        return checksum
 
 
 def _decode_opened(

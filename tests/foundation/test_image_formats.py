@@ -186,6 +186,50 @@ def test_a_file_cut_short_is_refused(file_format, at_least):
         imaging.decode(content[: len(content) // 2], at_least=at_least)
 
 
+JPEGS = {
+    "baseline": {},
+    "optimised": {"optimize": True, "subsampling": 0},
+    "restarts": {"restart_marker_blocks": 1},
+    "progressive": {"progressive": True},
+    "progressive with restarts": {"progressive": True, "restart_marker_rows": 1},
+    "with a thumbnail": {"progressive": True, "comment": encoded(card(), "JPEG")},
+}
+DECODERS = [
+    lambda content: imaging.decode(content).pixels,
+    lambda content: imaging.decode(content, at_least=1).pixels,
+    lambda content: imaging.decode_within(content, 16).pixels,
+    imaging.decode_for_parts,
+]
+
+
+def grainy(file_format, **options):
+    noise = np.random.default_rng(0).integers(256, size=(27, 41, 3), dtype=np.uint8)
+    return encoded(Image.fromarray(noise), file_format, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "end"),
+    [
+        *((grainy("JPEG", **options), 2) for options in JPEGS.values()),
+        (grainy("JPEG", progressive=True), 1),
+        (grainy("PNG"), 12),
+        (grainy("GIF"), 1),
+    ],
+    ids=[*JPEGS, "half of the marker", "png", "gif"],
+)
+def test_a_file_that_lacks_only_its_end_marker_is_the_same_image(content, end):
+    for decoder in DECODERS:
+        assert decoder(content[:-end]).tobytes() == decoder(content).tobytes()
+
+
+@pytest.mark.parametrize("kind", JPEGS)
+def test_a_jpeg_that_lost_any_picture_data_is_refused(kind):
+    content = grainy("JPEG", quality=50, **JPEGS[kind])
+    for length in range(1, len(content) - 2):
+        with pytest.raises(imaging.BadImageError):
+            imaging.decode(content[:length], at_least=1)
+
+
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
