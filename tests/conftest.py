@@ -1,7 +1,9 @@
+import gc
 import io
 import os
 from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from django.core.management import call_command
@@ -11,13 +13,31 @@ from foundation import jobs
 from foundation.accounts import researchers
 from foundation.models import Project, Researcher, Role
 from tests.support import servers
-from tests.support.installation import Installation
+from tests.support.installation import RUN_FOLDER, Installation, empty_database
 from tests.support.jobs import declare_test_job
 
 
 def listed_in(name):
     lines = Path(__file__).with_name(name).read_text().splitlines()
     return tuple(line for line in lines if line.startswith("tests/"))
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # The workers inherit the variable.
+        folder = TemporaryDirectory(prefix="facetally-run-")
+        config.add_cleanup(folder.cleanup)
+        os.environ[RUN_FOLDER] = folder.name
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and tests live to the end. Searching them for garbage took a tenth of the time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,6 +67,14 @@ def django_db_modify_db_settings(request):
     if servers.ON_POSTGRES:
         server = request.getfixturevalue("postgres")
         connection.settings_dict.update(PORT=server.port, PASSWORD=server.password)
+    else:
+        Path(connection.settings_dict["TEST"]["NAME"]).write_bytes(empty_database())
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """On SQLite, the database is in place and migrated."""
+    return not servers.ON_POSTGRES
 
 
 @pytest.fixture(scope="session", autouse=True)

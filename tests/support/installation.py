@@ -12,9 +12,13 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import FileLock
+
 from tests.support.reference import ROOT
 
 DATABASE = "facetally.sqlite3"
+RUN_FOLDER = "FACETALLY_TEST_RUN_FOLDER"
+"""The variable that names a folder which all the processes of one run of the tests share."""
 
 
 @dataclass
@@ -26,13 +30,18 @@ class Running:
 
 
 @cache
-def _empty_database():
+def empty_database():
+    """Migrating takes seconds, so the first process of a run that needs it does it for all."""
     with TemporaryDirectory() as folder:
-        first = Installation(Path(folder))
-        first.first_start = True
-        first.run("jobs")
-        with closing(sqlite3.connect(first.home / DATABASE)) as database:
-            return database.serialize()
+        made = Path(os.environ.get(RUN_FOLDER, folder), DATABASE)
+        with FileLock(made.with_suffix(".lock")):
+            if not made.exists():
+                first = Installation(Path(folder))
+                first.first_start = True
+                first.run("jobs")
+                with closing(sqlite3.connect(first.home / DATABASE)) as database:
+                    made.write_bytes(database.serialize())
+        return made.read_bytes()
 
 
 class Installation:
@@ -48,7 +57,7 @@ class Installation:
         on_sqlite = "DATABASE_URL" not in self.environment
         if on_sqlite and not self.first_start and not self.home.exists():
             self.home.mkdir(0o700)
-            (self.home / DATABASE).write_bytes(_empty_database())
+            (self.home / DATABASE).write_bytes(empty_database())
         command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
         return subprocess.Popen(
             command, env=self.environment, cwd=self.folder, encoding="utf-8", **options
