@@ -13,6 +13,7 @@ from foundation.tables.values import Row
 MARK = re.compile(r"[#*] |(notes?|sources?)(:|\. )", re.IGNORECASE)
 TOTAL = re.compile(r"(grand )?totals?:?$", re.IGNORECASE)
 NOTE = re.compile(f"{MARK.pattern}|{TOTAL.pattern}", re.IGNORECASE)
+SUMMARY = re.compile(r"(sum|mean|average|avg|median|sd|std|stdev)[.:]?", re.IGNORECASE)
 UNIT = re.compile(r"[-–—]+|[(\[][^\d]*[)\]]")
 CELL_KINDS = {
     "year": re.compile(r"(19|20)\d\d\.?$"),
@@ -95,6 +96,8 @@ def _may_be_a_note(row: Row, kept: Sequence[int]) -> bool:
     """It says that it is one, or is a lone cell, or a sentence that its commas have split."""
     if not any(row[1][: kept[0] + 1]):
         return False
+    if SUMMARY.fullmatch(_first(row)):
+        return True
     is_split = " " in _first(row) and len(row[1]) != kept[-1] + 1
     return bool(NOTE.match(_first(row))) or (len(kept) > 1 and (_filled(row) == 1 or is_split))
 
@@ -104,8 +107,8 @@ def _is_note(last: Sequence[Row], at: int) -> bool:
     is_apart = _is_set_apart(row, data)
     is_under_ids = bool(data) and all(_kind(_first(one)) in ("id", "year") for one in data)
     if not NOTE.match(first):
-        is_sentence_under_ids = is_under_ids and _kind(first) == "phrase"
-        return is_sentence_under_ids or (is_apart and not _is_filled_like(row, data))
+        is_no_id = _kind(first) == "phrase" or bool(SUMMARY.fullmatch(first))
+        return (is_under_ids and is_no_id) or (is_apart and not _is_filled_like(row, data))
     if len(first) > LONG_TEXT and any(len(_first(one)) > LONG_TEXT for one in data):
         return is_apart and not _is_filled_like(row, data)
     if is_under_ids or not _is_filled_like(row, data or last[1:]):

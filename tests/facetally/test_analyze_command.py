@@ -81,7 +81,11 @@ def test_bad_input_gets_a_message(numbers, heights, arguments, message):
 def test_too_little_data_is_a_sentence(command, heights):
     heights.write_text("name,height\nash,1\nbox,\n")
     printed = command("analyze", "mean", heights)
-    assert printed == "A mean needs two values.\n\nRows left out: 1 (no value).\n"
+    assert printed.split("\n\n") == [
+        "Read heights.csv: 2 rows.\nColumns: value = height.",
+        "A mean needs two values.",
+        "Rows left out: 1 (no value).\n",
+    ]
 
 
 def test_several_files_need_the_same_columns_unless_the_kind_mixes(numbers, heights, monkeypatch):
@@ -106,7 +110,7 @@ def test_the_folder_gets_numbers_figures_and_tables(command, heights, tmp_path):
     command("analyze", "mean", heights, "--draw", "-o", tmp_path / "out")
     starts = {path.name: path.read_bytes()[:4] for path in (tmp_path / "out").iterdir()}
     assert starts == {
-        **{"mean.json": b"{\n  ", "mean.txt": b"The ", "values.csv": b"name"},
+        **{"mean.json": b"{\n  ", "mean.txt": b"Read", "values.csv": b"name"},
         **{"mean.svg": b"<?xm", "mean.pdf": b"%PDF", "mean.png": b"\x89PNG"},
     }
     assert (tmp_path / "out/values.csv").read_text().split()[1] == "ash,1.5,false,false"

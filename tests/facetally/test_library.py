@@ -16,6 +16,7 @@ import facetally
 from foundation.accounts import researchers
 from foundation.options.messages import START, mention
 from tests.support.analyses import HEIGHTS, RATINGS, install_mean
+from tests.support.label_tables import findings
 from tests.support.labelling import labelled_study
 from tests.support.reference import ROOT
 
@@ -54,7 +55,7 @@ def test_a_frame_a_path_and_the_command_give_the_same_dictionary(heights, comman
     for source in ("heights.csv", Path("heights.csv")):
         assert facetally.analyze("mean", source, places=2).to_dict() == printed
     from_frame = facetally.analyze("mean", heights, places=2).to_dict()
-    assert from_frame == {**printed, "source": "data frame"}
+    assert findings(from_frame) == findings(printed)
     assert printed["notes"] == ["Try `scale`."]
     pd.testing.assert_frame_equal(heights, before)
 

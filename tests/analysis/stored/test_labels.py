@@ -9,7 +9,7 @@ from corpus.models import Condition, ImageOccurrence
 from crowd.studies.designs import NextPage
 from foundation.tables import catalog, writer
 from foundation.tables.values import to_text
-from tests.support.label_tables import numbers, report, saved
+from tests.support.label_tables import findings, numbers, report, saved
 from tests.support.labelling import MAN, NO_FACE, WOMAN, Coder, make_collection, make_study, rows_of
 
 KINDS = ["agreement", "consensus", "age-gap"]
@@ -52,7 +52,7 @@ def test_a_study_and_its_exported_labels_give_the_same_numbers(study, tmp_path):
     found = {kind: numbers(kind, study) for kind in KINDS}
 
     for kind in KINDS:
-        assert numbers(kind, path, **scales) == {**found[kind], "source": "labels.csv"}
+        assert findings(numbers(kind, path, **scales)) == findings(found[kind])
     assert found["agreement"]["replaced"] > 0
     assert found["age-gap"]["as_published"] != found["age-gap"]["recommended"]
     assert {"status failed_check", "the vote on gender is tied"} <= set(found["age-gap"]["dropped"])
@@ -82,7 +82,7 @@ def test_a_study_and_its_data_frame_give_the_same_numbers(study):
     frame, scales = catalog.get_table(study, "labels").to_frame(), labels.pack_options(study)
 
     for kind in KINDS:
-        assert numbers(kind, frame, **scales) == {**numbers(kind, study), "source": "data frame"}
+        assert findings(numbers(kind, frame, **scales)) == findings(numbers(kind, study))
 
 
 def test_the_dataset_holds_what_the_export_holds(study):

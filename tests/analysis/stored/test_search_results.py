@@ -54,7 +54,7 @@ def test_a_collection_gives_the_gap_and_counts_what_it_leaves_out(images):
 def test_machine_labels_are_marked_in_every_form(images, tmp_path, command):
     measure()
     text = command("analyze", "representation", "photos", "-o", tmp_path)
-    assert text.startswith("Labelled by a machine.")
+    assert text.split("\n\n")[1] == "Labelled by a machine."
     assert "Perceived women" not in text
     assert json.loads((tmp_path / "representation.json").read_text())["machine_labelled"] is True
     assert "machine_labelled" in (tmp_path / "by-query.csv").read_text()

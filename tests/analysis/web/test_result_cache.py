@@ -202,8 +202,8 @@ def test_invalid_requests_are_rejected(mean, study):
     file, copy = upload(HEIGHTS), upload(HEIGHTS, "copy.csv")
     foreign = upload(HEIGHTS, project=Project.objects.create(name="Other"))
     for analysis, message in [
-        (AnalysisRequest(mean), "a study or files"),
-        (AnalysisRequest(mean, study, [file]), "but not both"),
+        (AnalysisRequest(mean), "a collection or files"),
+        (AnalysisRequest(mean, study, [file]), "only by itself"),
         (AnalysisRequest(mean, files=[file, copy]), "count their rows twice"),
         (AnalysisRequest(mean, study, settings={"matches": foreign}), "one project"),
         (AnalysisRequest(mean, study, settings={"matches": "matches.csv"}), "--matches"),

@@ -417,3 +417,46 @@ def test_the_sheet_that_is_named_is_read(study, command, tmp_path):
     printed = command("import", "faces", tmp_path / "two.xlsx", "--sheet", "Second")
     assert "Read two.xlsx, sheet Second, as a table of labels." in printed
     assert Label.objects.get().answers == MAN
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [
+        (
+            ["file,a_gender,a_age,b_gender,b_age,final_gender", "0.jpg,M,5,M,5,F", "1.jpg,M,5,,,F"],
+            (),
+        ),
+        (
+            [
+                "rater,gender,0.jpg gender,0.jpg age,1.jpg gender,1.jpg age",
+                "a,F,M,5,M,5",
+                "b,F,M,5,,",
+            ],
+            (),
+        ),
+        (
+            ["file,a,b,x", "0.jpg,M,M,F", "1.jpg,M,,F"],
+            ("--coder-columns", "a..b", "--column", "gender=label", "--assume", "age_bin=5"),
+        ),
+        (
+            ["rater,0.jpg,1.jpg", "a,M,M", "b,M,"],
+            ("--column", "gender=label", "--assume", "age_bin=5"),
+        ),
+    ],
+)
+def test_a_wide_table_imports_as_a_long_one(study, bring, rows, flags):
+    printed = bring(rows, *ASSUME, *flags)
+
+    assert "It has one " in printed
+    assert [label.answers for label in Label.objects.all()] == [MAN] * 3
+    assert sorted(shown(study, "file", "coder")) == [
+        *(("nurse/0.jpg", "p0001"), ("nurse/0.jpg", "p0002"), ("pilot/1.jpg", "p0001"))
+    ]
+
+
+def test_headings_that_are_numbers_are_not_taken_for_faces_ids(bring):
+    rows = ["rater,0_gender,0_age,1_gender,1_age", "a,M,5,M,5"]
+
+    with pytest.raises(UserError, match=r"holds the faces' ids or file names.*heading"):
+        bring(rows, *ASSUME)
+    assert "Imported 2 new labels" in bring(rows, *ASSUME, "--column", "file=heading")

@@ -196,6 +196,12 @@ def test_a_face_with_two_rows_in_a_wide_table_is_named(tmp_path):
         numbers("agreement", saved(tmp_path, pd.concat([table, table[:1]])))
 
 
+def test_a_row_of_means_under_the_faces_is_no_face(tmp_path):
+    table = spread("rater{n}", ["warmth"]).to_csv(index=False) + "Mean,4.1,3.9,4.0\n"
+
+    assert alphas(saved(tmp_path, table)) == {"label": alpha("warmth")}
+
+
 def test_an_ordered_scale_keeps_its_order_and_its_codes():
     words = ["icy", "cold", "cool", "plain", "mild", "warm", "hot", "hotter", "ablaze"]
     table = LONG[["face", "coder"]].assign(
@@ -214,3 +220,20 @@ def test_the_result_begins_with_how_the_table_was_read(tmp_path):
         "Read labels.csv (one column per coder): 40 faces, 3 coders and 120 labels.",
         "Columns: image = photo; gender = r1_gender, r2_gender and r3_gender.",
     ]
+
+
+def survey(pattern):
+    table = spread(pattern, ["gender", "age"], "face").drop(columns="coder")
+    own = {
+        "ResponseId": ["R_a1", "R_b2", "R_c3"],
+        "RecordedDate": "2025-01-01",
+        "UserLanguage": "EN",
+    }
+    return table.assign(**own, gender=["F", "M", "F"], age=[20, 30, 41], years=[1, 2, 4])
+
+
+def test_a_qualtrics_loop_gives_the_labels_and_not_the_respondents_own_answers():
+    table = survey("{n}_{q}")
+
+    assert alphas(table) == {"gender": alpha("gender"), "age": alpha("age")}
+    assert numbers("regress", table, outcome="respondent_age", terms=["years"])["n"] == 3

@@ -36,6 +36,23 @@ def start_mean(mean, body):
     return views.start_view(mean).as_view()(request)
 
 
+def test_several_inputs_with_a_column_chosen_for_one(api):
+    study = labelled_study(2)
+    file = upload(RATINGS.replace("gender", "Q1"), "old.csv")
+    body = {
+        "files": [file.pk],
+        "more": [{"study": study.name}],
+        "columns": {"old.csv:gender": "Q1"},
+    }
+
+    started = api.post(AGREEMENT, {**body, "settings": {"same_faces": False}})
+    work()
+
+    read_as = api.get(started.json()["url"]).json()["result"]["read_as"]
+    assert [one["roles"]["gender"] for one in read_as["inputs"]] == ["gender", "Q1"]
+    assert read_as["faces"] == 5
+
+
 def test_a_file_is_uploaded_analysed_and_polled_to_the_commands_numbers(api, command, tmp_path):
     sent = {"file": SimpleUploadedFile("ratings.csv", RATINGS.encode())}
     file = api.post("/api/files/", sent, format="multipart").json()
@@ -80,7 +97,7 @@ def test_settings_columns_tables_and_figures(api, mean):
         ({"columns": {"vlaue": "x"}}, "Did you mean 'value'?"),
         ({"files": [10**30]}, "does not exist"),
         ({"files": [[1]]}, "valid integer"),
-        ({"files": []}, "Choose a study or files"),
+        ({"files": []}, "Choose a study, a collection or files"),
         ({"study": "absent"}, "does not exist"),
     ],
 )

@@ -83,7 +83,12 @@ def commands_in(pack):
 def numbers_in(value, at=""):
     if isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else enumerate(value)
-        return {k: n for key, one in items for k, n in numbers_in(one, f"{at}/{key}").items()}
+        return {
+            k: n
+            for key, one in items
+            if key != "read_as"
+            for k, n in numbers_in(one, f"{at}/{key}").items()
+        }
     return {at: value} if isinstance(value, int | float) else {}
 
 
