@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special, stats
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from analysis.stats.contrasts import Estimate, make_estimate
@@ -62,7 +61,11 @@ def two_shares(female: np.ndarray, male: np.ndarray, *, yates: bool) -> TwoShare
 
 
 def holm(p_values: list[float]) -> list[float]:
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    """statsmodels' version collects garbage on every call, which is too slow for each search."""
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return list(map(float, adjusted))
 
 
 def exact_power(n: int, share: float, alpha: float) -> float:
