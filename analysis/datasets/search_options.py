@@ -27,7 +27,7 @@ ROLES = {
     "faces": Role("the number of faces in the image", ["faces", "n_faces", "face_count"]),
     "region": Role("where the search was made, a control", ["region", "location", "country"]),
     "browser": Role("the browser, a control", ["browser"]),
-    "wave": Role("the wave of collection, a control", ["wave"]),
+    "wave": Role("the wave of collection", ["wave"]),
     "categories": Role("several categories joined together, in our exports", ["categories"], False),
     **{
         role: LABEL_ROLES[role] for role in ("coder", "has_face", "passed", "status", "face_status")
@@ -55,6 +55,11 @@ class SearchOptions(MachineOptions):
     )
     controls: list[Column] = Field(
         default=[], description="Other factors to control for, besides region, browser and wave."
+    )
+    by: list[Column] = Field(
+        default=[],
+        description="Test whether the result differs between the values of these columns, within "
+        "searches. Waves are always compared, and so by default are several inputs.",
     )
     folders: list[str] = Field(
         default=[],

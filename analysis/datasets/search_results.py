@@ -1,12 +1,12 @@
 """Reduce search results to one row per face and condition, following Ulloa and colleagues."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import labels, levels, ratings, statuses
+from analysis.datasets import labels, levels, ratings, statuses, wave_order
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_options import CONTROLS, SearchOptions
 from analysis.results import TooLittleDataError
@@ -22,7 +22,7 @@ MAX_CONTROL_LEVELS = 100
 UNNAMED = "all"
 NO_ADJECTIVE = "no adjective"
 GENDER_NOUN = re.compile(rf"(?<![^\s_+])({'|'.join(GENDER_NOUNS)})(?![^\s_+])", re.IGNORECASE)
-RESERVED_COLUMNS = ["image", "face", "coder", "weight"]
+RESERVED_COLUMNS = ["image", "face", "coder", "weight", "group", "input"]
 FACTORS = ["gender", "query", "engine"]
 
 
@@ -32,6 +32,8 @@ class SearchResults:
     """gender, query, engine, weight, the controls, and image (a number) if it is known."""
     controls: list[str]
     gender_from: str
+    grouped_by: str = ""
+    """The factor or control, if any, that the column `group` repeats."""
 
     @property
     def distinct_images(self) -> int | None:
@@ -69,19 +71,35 @@ def filter_rows(data: Dataset, options: SearchOptions) -> None:
         _split_folders(data, [name.casefold() for name in options.folders])
 
 
+def wave_column(data: Dataset) -> str:
+    """The waves of a search. Two labellings of the same images are not that."""
+    return _factor_column(data, "wave") or ("" if data.is_relabelled else data.wave)
+
+
+def separate_inputs(data: Dataset) -> str:
+    """The column that names several inputs, if each holds its own search results."""
+    return "" if data.is_relabelled else data.inputs_column
+
+
 def read_results(
-    data: Dataset, options: SearchOptions, extra: dict[str, pd.Series]
+    data: Dataset, options: SearchOptions, extra: dict[str, pd.Series], by: str = ""
 ) -> SearchResults:
-    """`extra` has columns that the kind has already read, aligned with the dataset's rows."""
+    """`extra` has columns that the kind has already read, aligned with the dataset's rows.
+
+    With `by`, that column is each row's `group`, and an image counts in each of its groups.
+    """
     controls = _read_controls(data, options, taken={*FACTORS, *RESERVED_COLUMNS, *extra})
-    columns = {role: _read_factor(data, data.column(role)) for role in ("query", "engine")}
-    columns |= controls | ({} if "weight" in extra else _read_ids(data))
+    factor_columns = {role: _factor_column(data, role) for role in ("query", "engine")}
+    columns = {role: _read_factor(data, column) for role, column in factor_columns.items()}
+    splits = {"input": data.text(inputs)} if (inputs := separate_inputs(data)) else {}
+    splits |= {"group": levels.factor(data, by)} if by else {}
+    columns |= controls | splits | ({} if "weight" in extra else _read_ids(data))
     if "gender" not in extra and options.gender_from != "query" and data.column("gender"):
         columns["gender"] = ratings.gender_words(data, "gender", options.gender_codes)
     rows = pd.DataFrame({name: column.to_numpy() for name, column in (columns | extra).items()})
     rows["weight"] = rows.get("weight", 1)
 
-    condition = ["query", "engine", *controls]
+    condition = ["query", "engine", *controls, *splits]
     for name in condition:
         rows = drop_rows(data, rows, rows[name].isna(), f"no {name}")
     if "coder" in rows and "gender" in rows:
@@ -93,10 +111,28 @@ def read_results(
     rows = drop_rows(data, rows, rows["gender"].isna(), "no gender")
     rows = drop_rows(data, rows, ~rows["gender"].isin([FEMALE, MALE]), "neither female nor male")
     rows = _order_queries(data, rows[rows["weight"] > 0], options.queries)
-    if rows.empty:
+    if rows.empty and not by:
         raise TooLittleDataError("No face of a woman or of a man is left to analyse.")
     factors = dict.fromkeys([*controls, "gender", "engine"], "category")
-    return SearchResults(rows.astype(factors), list(controls), gender_from)
+    results = SearchResults(rows.astype(factors), list(controls), gender_from)
+    if not by:
+        return results
+    role = next((role for role, column in factor_columns.items() if column == by), by)
+    groups = _order_groups(splits["group"], is_wave=by == wave_column(data))
+    rows = results.rows.astype({"group": pd.CategoricalDtype(groups)})
+    return replace(results, rows=rows, grouped_by=role)
+
+
+def _order_groups(groups: pd.Series, *, is_wave: bool) -> list[str]:
+    if is_wave:
+        return wave_order.in_order(list(groups.dropna().unique()))
+    return list(groups.cat.categories)
+
+
+def _factor_column(data: Dataset, role: str) -> str | None:
+    """Which study labelled an image is no part of the search that found it."""
+    column = data.column(role)
+    return None if data.is_relabelled and column == data.inputs_column else column
 
 
 def limit_to_model(data: Dataset, results: SearchResults, factors: list[str]) -> SearchResults:
@@ -133,7 +169,7 @@ def drop_rows(data: Dataset, rows: pd.DataFrame, unwanted: pd.Series, reason: st
 
 
 def _read_controls(data: Dataset, options: SearchOptions, taken: set[str]) -> dict[str, pd.Series]:
-    usual = filter(None, map(data.column, CONTROLS))
+    usual = filter(None, (_factor_column(data, role) for role in CONTROLS))
     names = (*usual, *map(data.require_column, options.controls))
     factors = {name: levels.factor(data, name) for name in names}
     return {
@@ -149,18 +185,26 @@ def _count_faces(data: Dataset) -> pd.Series | None:
     ids = _read_ids(data)
     if "image" not in ids:
         return None
-    return ids["face"].groupby(ids["image"].to_numpy()).transform("nunique")
+    inputs = [data.codes(column) for column in [separate_inputs(data)] if column]
+    return ids["face"].groupby([ids["image"].to_numpy(), *inputs]).transform("nunique")
 
 
 def _read_ids(data: Dataset) -> dict[str, pd.Series]:
     """Without a face column, each image has one face. Without an image column, each face is one."""
-    image, face = levels.ids_by_role(data, "image"), levels.ids_by_role(data, "image", "face")
+    image, face = _ids_by_role(data, "image"), _ids_by_role(data, "image", "face")
     if face is None:
         return {}
     ids = {"image": face if image is None else image, "face": face}
     if (coders := labels.coder_ids(data)) is not None:
         ids["coder"] = pd.Series(coders, data.frame.index)
     return ids
+
+
+def _ids_by_role(data: Dataset, *roles: str) -> pd.Series | None:
+    """Studies that labelled the same faces share their ids."""
+    if data.is_relabelled and (columns := data.columns_of(roles)):
+        return pd.Series(levels.combined_ids(data, columns), data.frame.index)
+    return levels.ids_by_role(data, *roles)
 
 
 def _read_factor(data: Dataset, column: str | None) -> pd.Series:
@@ -200,7 +244,9 @@ def _take_majority(data: Dataset, rows: pd.DataFrame, keys: list[str]) -> pd.Dat
 def _drop_repeats(data: Dataset, rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     if "gender" in rows:
         genders = rows["gender"].where(rows["gender"].isin([FEMALE, MALE]))
-        if mixed := int(genders.groupby(rows["face"]).nunique().gt(1).sum()):
+        faces = [rows[name] for name in ("face", "input") if name in rows]
+        mixed = int(genders.groupby(faces).nunique().gt(1).sum())
+        if mixed and not data.is_relabelled:
             data.notes.append(
                 f"{count(mixed, 'image')} had both genders in different rows. Check that the "
                 f"column {data.column('image') or data.column('face')} names an image, not a rank."

@@ -1,4 +1,4 @@
-"""Women and men by query, with one panel per search engine."""
+"""Figures of search results: by query, with one panel per engine, and by wave or other group."""
 
 import math
 from textwrap import fill, shorten
@@ -12,11 +12,15 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.datasets.search_results import UNNAMED
-from analysis.figures.elements import truncate
+from analysis.figures.elements import label_ticks, truncate
+from analysis.stats.comparisons import GroupValue
 
 GROUPS = {"female": ("Women", "o", "-"), "male": ("Men", "s", "--")}
 MAX_QUERIES_ON_X_AXIS = 3
 PANELS_PER_ROW = 4
+# Blue and orange stand for men and women.
+SEARCH_COLOURS = [figures.GREEN, figures.PINK, figures.SKY, figures.RED]
+MAX_SEARCHES_NAMED = len(figures.MARKERS)
 
 
 def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool = False) -> Figure:
@@ -81,3 +85,41 @@ def _draw_panel(
         (axes.axvline if is_horizontal else axes.axhline)(0.5, color=figures.GREY, linewidth=0.8)
         axes.set(**{"xlim" if is_horizontal else "ylim": (0, 1)})
         value_axis.set_major_formatter(PercentFormatter(1))
+
+
+def plot_by_group(
+    overall: list[GroupValue],
+    searches: dict[str, list[GroupValue]],
+    axis_labels: tuple[str, str],
+    is_share: bool,
+    is_change: bool,
+) -> Figure:
+    """Only waves are joined by lines, since other groups have no order."""
+    positions = {group.group: x for x, group in enumerate(overall)}
+    figure, axes = figures.new_plot(min(figures.WIDTH, 4.6 + 0.4 * len(overall)), 3.4)
+    line = "-" if is_change else ""
+    values = np.array([group.value for group in overall])
+    bounds = np.array([group.interval or (np.nan, np.nan) for group in overall])
+    style: dict[str, Any] = {"color": figures.BLACK, "zorder": 3, "label": "All, with 95% CI"}
+    axes.errorbar(range(len(overall)), values, np.abs(bounds.T - values), fmt=f"o{line}", **style)
+    for number, (name, groups) in enumerate(searches.items()):
+        if len(searches) <= MAX_SEARCHES_NAMED:
+            style = {"color": SEARCH_COLOURS[number % len(SEARCH_COLOURS)]}
+            style |= {"marker": figures.MARKERS[number], "label": truncate(name, 30)}
+        else:
+            style = {"color": figures.GREY, "alpha": 0.35, "marker": "."}
+            style["label"] = None if number else "One search"
+        shown = [group for group in groups if group.group in positions]
+        x = [positions[group.group] + (0 if is_change else 0.12) for group in shown]
+        y = [group.value for group in shown]
+        axes.plot(x, y, linestyle=line, lw=0.8, ms=3.5, clip_on=False, **style)
+    names = [truncate(name, 24) for name in positions]
+    label_ticks(axes, names, crowded=sum(map(len, names)) > 36)
+    axes.axhline(0.5 if is_share else 0, color=figures.GREY, linewidth=0.8, linestyle="--")
+    axes.set(xlim=(-0.4, len(names) - 0.6), xlabel=axis_labels[0], ylabel=fill(axis_labels[1], 40))
+    if is_share:
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    figure.legend(loc="outside right upper")
+    return figure

@@ -21,7 +21,8 @@ class AgeGapOptions(LabelOptions):
         description="The ages to keep; by default all, or 1 to 100 if some are impossible.",
     )
     by: list[Column] = Field(
-        default=[], description="Also give the gap for each value of these columns."
+        default=[],
+        description="Give the gap for each value of these columns, and test whether it differs.",
     )
     controls: list[Column] = Field(
         default=[],

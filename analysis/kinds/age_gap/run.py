@@ -5,9 +5,10 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import faces, levels
+from analysis.datasets import compared_groups, faces, levels
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.age_gap import AgeGapOptions, plots, report
+from analysis.kinds import comparison_report
+from analysis.kinds.age_gap import AgeGapOptions, differences, plots, report
 from analysis.kinds.age_gap.model import Model, Models, control_sets
 from analysis.kinds.age_gap.sample import YOUNG, Sample, build_sample, read_young
 from analysis.results import MAX_ROWS_LISTED, Numbers, Result
@@ -118,8 +119,8 @@ def _tests_by_group(table: pd.DataFrame) -> pd.DataFrame:
 def _add_groups(result: Result, sample: Sample, models: Models, options: AgeGapOptions) -> None:
     data = sample.data
     category = data.require("category") if models.category else None
-    asked = list(map(data.require_column, options.by))
-    for column in dict.fromkeys([*filter(None, [category]), *asked]):
+    compared = compared_groups.read_columns(data, options.by)
+    for column in dict.fromkeys([*filter(None, [category]), *compared]):
         data.progress(f"The gap by {column}")
         groups = (column == category and sample.categories) or levels.groups(data, column)
         members = faces.keep_binary(sample.answers.by_group(groups))
@@ -129,6 +130,13 @@ def _add_groups(result: Result, sample: Sample, models: Models, options: AgeGapO
         name = names.from_text(f"age gap by {column}")
         result.tables[name] = table
         result.shown.append(report.group_table(table, column))
+        if column in compared:
+            tests = differences.compare_groups(
+                sample, options, column, groups, members, models.coders
+            )
+            comparison_report.add_tests(result, column, tests)
+            if options.by:
+                comparison_report.add_sentences(result, column, tests[:1])
         if len(table) <= MAX_ROWS_LISTED:
             result.numbers.setdefault("by", {})[column] = table
         if column == category and (table["gap"].notna().sum() > report.MAX_ROWS):

@@ -6,7 +6,8 @@ from analysis.interface import LABELLING, Column, Kind
 
 class AgreementOptions(ScaleOptions):
     by: list[Column] = Field(
-        default=[], description="Also measure agreement within each value of these columns."
+        default=[],
+        description="Give agreement for each value of these columns, and test whether it differs.",
     )
 
 

@@ -6,11 +6,12 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import coding, levels
+from analysis.datasets import compared_groups, levels
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
 from analysis.results import Numbers
-from analysis.stats import reliability, voting
+from analysis.stats import alpha_ratios, reliability, voting
+from analysis.stats.comparisons import Comparison, compare
 from analysis.stats.icc import intraclass
 from analysis.stats.reliability import Coefficient, Level, Patterns, Weighting, linearised_alpha
 from foundation.errors import UserError
@@ -44,7 +45,7 @@ def measure(units: np.ndarray, coders: np.ndarray | None, question: Ratings) -> 
 
 def measure_by_group(units: np.ndarray, question: Ratings, groups: levels.Groups) -> pd.DataFrame:
     """One row per group in which some unit has two answers."""
-    members = coding.combine(pd.factorize(units[groups.rows])[0], groups.codes)
+    members = compared_groups.member_codes(units, groups)
     counts = _tally(members, question.codes[groups.rows], question)
     group = groups.codes[voting.first_rows(members, len(counts))]
     records = []
@@ -60,6 +61,34 @@ def measure_by_group(units: np.ndarray, question: Ratings, groups: levels.Groups
                 record |= {f"{key}_low": low, f"{key}_high": high}
             records.append(record)
     return pd.DataFrame(records)
+
+
+def compare_groups(
+    units: np.ndarray,
+    coders: np.ndarray | None,
+    question: Ratings,
+    groups: levels.Groups,
+    clusters: dict[str, np.ndarray],
+) -> Comparison:
+    """Whether alpha differs between the groups."""
+    members = compared_groups.member_codes(units, groups)
+    answered = question.codes[groups.rows] >= 0
+    paired = answered & (np.bincount(members, answered)[members] >= 2)
+    rows, members = groups.rows[paired], pd.factorize(members[paired])[0]
+    answers = question.codes[rows]
+    counts = _tally(members, answers, question)
+    first = voting.first_rows(members, len(counts))
+    codes = groups.codes[paired][first]
+    ratios = alpha_ratios.of_labels(
+        counts,
+        codes,
+        units[rows[first]],
+        compared_groups.take_rows(clusters, rows[first]),
+        question.level,
+        question.scale,
+        None if coders is None else (members, coders[rows], answers),
+    )
+    return compare(ratios, codes, groups.names)
 
 
 def measure_by_coder(

@@ -7,24 +7,34 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import labels, levels, parsers, ratings
+from analysis.datasets import coding, compared_groups, labels, levels, parsers, ratings
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
-from analysis.kinds.agreement import AgreementOptions, plots, report
-from analysis.kinds.agreement.coefficients import measure, measure_by_coder, measure_by_group
+from analysis.kinds import comparison_report
+from analysis.kinds.agreement import AgreementOptions, plots, report, retest
+from analysis.kinds.agreement.coefficients import (
+    compare_groups,
+    measure,
+    measure_by_coder,
+    measure_by_group,
+)
 from analysis.kinds.agreement.report import Measured, Methods
-from analysis.results import MAX_ROWS_LISTED, Result, TooLittleDataError
+from analysis.kinds.agreement.retest import Labelling
+from analysis.kinds.comparison_report import Measure
+from analysis.results import MAX_ROWS_LISTED, Result
 from foundation import names
 from foundation.tables import values
 from foundation.vocabulary import NON_BINARY
 
+NO_PAIRS = "Nothing has labels from two coders, so agreement cannot be measured."
+
 
 def run(data: Dataset, options: AgreementOptions) -> Result:
     labels.make_long(data, options)
+    waves = _read_waves(data.copy(), options) if data.wave else None
     labels.keep_counted(data, options, replaced=True)
     asked = ratings.read_questions(data, options)
-    if (units := labels.unit_ids(data, options)) is None:
-        raise data.missing_column_error("unit")
+    units = _require_units(data, options)
     coders, counted = labels.coder_ids(data), ~labels.is_replaced(data)
     binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
     measured: Measured = []
@@ -45,14 +55,16 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
             measured.append((kept, on_counted))
     if has_face := _read_has_face(data):
         methods.append((has_face, None, measure(units, coders, has_face)))
-    if not measured:
-        raise TooLittleDataError(
-            "Nothing has labels from two coders, so agreement cannot be measured."
-        )
+    result = Result(NO_PAIRS)
+    if measured:
+        result = report.build_result(measured, methods, replaced=int((~counted).sum()))
+    if waves:
+        retest.add_retest(result, waves)
+    if not measured:  # One coder who labelled the faces twice still has a test-retest result.
+        return result
 
-    result = report.build_result(measured, methods, replaced=int((~counted).sum()))
     questions = [question for question, _ in measured]
-    spreads = _add_groups(result, data, units, questions, options.by)
+    spreads = _add_groups(result, Labelling(data, units, coders, questions), waves, options.by)
     if coders is not None:
         id_rows = labels.id_table(data, "coder", coders, options).to_numpy()
         coder_names = list(map(" ".join, id_rows))
@@ -65,6 +77,20 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     return result
 
 
+def _require_units(data: Dataset, options: AgreementOptions) -> np.ndarray:
+    if (units := labels.unit_ids(data, options)) is None:
+        raise data.missing_column_error("unit")
+    return units
+
+
+def _read_waves(data: Dataset, options: AgreementOptions) -> Labelling:
+    """A coder's last label of a face in each wave. The pooled coefficients use only their last."""
+    labels.keep_counted(data, options, replaced=True, per_wave=True)
+    counted = ~labels.is_replaced(data)
+    questions = [each.restrict_to(counted) for each in ratings.read_questions(data, options)]
+    return Labelling(data, _require_units(data, options), labels.coder_ids(data), questions)
+
+
 def _read_has_face(data: Dataset) -> Ratings | None:
     """Every counted label says yes, so this is a question only with the replaced answers."""
     if not (column := data.column("has_face")):
@@ -74,22 +100,56 @@ def _read_has_face(data: Dataset) -> Ratings | None:
 
 
 def _add_groups(
-    result: Result, data: Dataset, units: np.ndarray, questions: list[Ratings], by: list[str]
+    result: Result, pooled: Labelling, waves: Labelling | None, by: list[str]
 ) -> dict[str, pd.DataFrame]:
     """Returns the table by category, if there is one."""
-    category = data.column("category")
+    data, category = pooled.data, pooled.data.column("category")
+    compared = compared_groups.read_columns(data, by)
+    if not by and waves and len(waves.data.distinct(data.wave)) > 1:
+        compared.append(data.wave)
     result.numbers["by"], spreads = {}, {}
-    for column in dict.fromkeys([*filter(None, [category]), *map(data.require_column, by)]):
+    for column in dict.fromkeys([*filter(None, [category]), *compared]):
         data.progress(f"Agreement by {column}")
-        groups = levels.groups(data, column, None if column == category else levels.BLANK)
-        if len(table := _stack(questions, partial(measure_by_group, units, groups=groups))):
+        labelling = waves if waves and column != category else pooled
+        groups = levels.groups(labelling.data, column, None if column == category else levels.BLANK)
+        if labelling is waves:
+            groups = _without_repeats(labelling, groups)
+        measure_groups = partial(measure_by_group, labelling.units, groups=groups)
+        if len(table := _stack(labelling.questions, measure_groups)):
             result.tables[names.from_text(f"agreement by {column}")] = table
-            result.shown += report.group_tables(table, column, questions)
+            result.shown += report.group_tables(table, column, labelling.questions)
             if len(table) <= MAX_ROWS_LISTED:
                 result.numbers["by"][column] = table
             if column == category:
                 spreads["category"] = table
+        if column in compared:
+            tests = _compare_alphas(labelling, column, groups)
+            comparison_report.add_tests(result, column, tests)
+            if by:
+                comparison_report.add_sentences(result, column, tests)
     return spreads
+
+
+def _without_repeats(labelling: Labelling, groups: levels.Groups) -> levels.Groups:
+    """A group that spans several waves has only a coder's last label of a face."""
+    if labelling.coders is None:
+        return groups
+    answers = compared_groups.member_codes(labelling.units, groups, labelling.coders[groups.rows])
+    kept = ~coding.is_repeated_later(answers)
+    return replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
+
+
+def _compare_alphas(
+    labelling: Labelling, column: str, groups: levels.Groups
+) -> comparison_report.Tests:
+    clusters = compared_groups.read_clusters(labelling.data, labelling.units, column)
+    return [
+        (
+            Measure(question.key, f"alpha for {question.noun}"),
+            compare_groups(labelling.units, labelling.coders, question, groups, clusters),
+        )
+        for question in labelling.questions
+    ]
 
 
 def _stack(questions: list[Ratings], make_table: Callable[[Ratings], pd.DataFrame]) -> pd.DataFrame:

@@ -6,9 +6,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
-from analysis.datasets import breakdowns, levels, parsers
+from analysis.datasets import breakdowns, compared_groups, levels, parsers
 from analysis.datasets.dataset import Dataset
 from analysis.figures import elements
+from analysis.kinds import comparison_report
+from analysis.kinds.comparison_report import Measure
 from analysis.kinds.detection import PERCEIVED, DetectionOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
@@ -35,6 +37,7 @@ UNCODED_NOTE = (
     "a labelled set of faces. For search results, run a study of missed faces."
 )
 MAX_ROWS_DRAWN = 45
+RATE = Measure("rate", "the rate", is_share=True)
 
 
 def run(data: Dataset, options: DetectionOptions) -> Result:
@@ -44,7 +47,8 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
     images = rows.drop_duplicates("image")
     overall = _rate(int(images["found"].sum()), len(images))
     compared = []
-    for name, groups in breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"]):
+    columns = dict(breakdowns.read_breakdowns(data, options.by, [*PERCEIVED, "gender", "sex"]))
+    for name, groups in columns.items():
         if groups.notna().any():
             compared.append(_compare_groups(name, rows.assign(group=groups.array)))
     tested = [test for test in compared if test["p"] is not None]
@@ -52,7 +56,7 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
         test["p_holm"] = p
 
     is_coded = bool(data.column("seen"))
-    result = Result(_summary(overall, tested, is_coded))
+    result = Result(_summary(overall, [] if options.by else tested, is_coded))
     result.numbers = {**overall, "attributes": compared}
     result.shown = list(map(_comparison_table, compared))
     result.notes = [UNCODED_NOTE] * (not is_coded)
@@ -64,6 +68,11 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
             f"{count(int(images['seen'].sum()), 'face')} that people saw. Only counts are "
             "compared, so a false detection can hide a miss."
         )
+    for name, groups in columns.items() if options.by else ():
+        outcomes = rows.assign(row=range(len(rows)), unit=rows["image"], hit=rows["found"])
+        tests = [(RATE, compared_groups.compare_rates(data, name, groups, outcomes))]
+        comparison_report.add_tests(result, name, tests)
+        comparison_report.add_sentences(result, name, tests)
     if not compared:
         result.notes.append(
             f"None of the usual columns divides the images. Name one with {mention('by')}."

@@ -9,7 +9,8 @@ from analysis.datasets import search_results
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_results import SearchResults
 from analysis.figures import search
-from analysis.kinds import search_report
+from analysis.kinds import search_groups, search_report
+from analysis.kinds.comparison_report import Measure
 from analysis.kinds.faceism import FaceismOptions, index
 from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_phrase
 from analysis.stats import faceism
@@ -17,6 +18,10 @@ from analysis.stats.contrasts import Estimate
 from analysis.stats.factorial import GENDERS, Contrast, Method
 
 MEASURES = {"person": "Face-ism index (face ÷ person height)", "image": "Face ÷ image height"}
+GAPS = {
+    "person": Measure("gap", "the face-ism gap (women minus men)"),
+    "image": Measure("gap", "the gap in face ÷ image height (women minus men)"),
+}
 METHODS_NOTE = (
     "The published method (Ulloa and colleagues) uses normal tails and tests terms in the order "
     "written (type I), which matters when cells differ in size. The recommended one uses t tails "
@@ -50,8 +55,8 @@ def _key_gaps(result: Result) -> search_report.KeyFigures:
 
 def _run(data: Dataset, options: FaceismOptions) -> Result:
     search_results.filter_rows(data, options)
-    all_results = search_results.read_results(data, options, index.read_index(data, options))
-    all_results = _keep_measured(data, all_results)
+    indices = index.read_index(data, options)
+    all_results = _keep_measured(data, search_results.read_results(data, options, indices))
     results = search_results.limit_to_model(data, all_results, search_results.FACTORS)
     rows, controls = results.rows, results.controls
     data.progress("Fitting the model")
@@ -94,6 +99,12 @@ def _run(data: Dataset, options: FaceismOptions) -> Result:
         "at zero."
     )
     result.add_figure("faceism", caption, search.plot_by_query, points, MEASURES[options.measure])
+
+    def read_groups(copy: Dataset, column: str) -> SearchResults:
+        grouped = search_results.read_results(copy, options, indices, column)
+        return replace(grouped, rows=grouped.rows[grouped.rows["why"] == ""])
+
+    search_groups.add_comparisons(result, data, options.by, read_groups, GAPS[options.measure])
     return result
 
 

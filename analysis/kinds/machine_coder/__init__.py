@@ -10,8 +10,9 @@ IMAGE_TAGS = {"Face": "face", "Face-ism": "faceism"}
 class CoderOptions(MachineOptions):
     by: list[Column] = Field(
         default=[],
-        description="Columns to break the scores down by. By default, people's perceived age, the "
-        "face's size, the engine, the category and a labelled set's attributes.",
+        description="Columns to break the scores down and test them by. By default, the scores are "
+        "listed by people's perceived age, the face's size, the engine, the category and a "
+        "labelled set's attributes.",
     )
     gender_codes: GenderCodes = []
 

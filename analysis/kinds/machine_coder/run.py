@@ -7,9 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis import figures
-from analysis.datasets import breakdowns, labels, levels, ratings, statuses
+from analysis.datasets import breakdowns, compared_groups, labels, levels, ratings, statuses
 from analysis.datasets.dataset import Dataset
 from analysis.figures import elements
+from analysis.kinds import comparison_report
+from analysis.kinds.comparison_report import Measure
 from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions
 from analysis.results import (
     MAX_ROWS_SHOWN,
@@ -56,7 +58,8 @@ def run(data: Dataset, options: CoderOptions) -> Result:
         raise TooLittleDataError(NO_DATA)
     overall = _scores(judgements, [])
     by_group = []
-    for name, groups in breakdowns.read_breakdowns(data, options.by, FACE_COLUMNS):
+    columns = dict(breakdowns.read_breakdowns(data, options.by, FACE_COLUMNS))
+    for name, groups in columns.items():
         grouped = judgements.assign(group=groups.array.take(judgements["row"].to_numpy()))
         if name in FACE_COLUMNS:  # A face that was missed has none, so recall would always be 1.
             grouped = grouped[grouped["tag"].isin(GENDER_TAGS)]
@@ -78,6 +81,13 @@ def run(data: Dataset, options: CoderOptions) -> Result:
         else:
             result.notes.append("Its ages are not calibrated, so no age is reported.")
     _show_groups(result, by_group)
+    for name, groups in columns.items() if options.by else ():
+        tests = [
+            (measure, compared_groups.compare_rates(data, name, groups, outcomes))
+            for measure, outcomes in _outcomes(judgements).items()
+        ]
+        comparison_report.add_tests(result, name, tests)
+        comparison_report.add_sentences(result, name, tests[:1])
     return result
 
 
@@ -147,6 +157,19 @@ def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Numbers]:
         | Confusion.of(rows["machine"].to_numpy(bool), rows["people"].to_numpy(bool)).record()
         for names, rows in distinct.groupby([*keys, "tag"], observed=True)
     ]
+
+
+def _outcomes(judgements: pd.DataFrame) -> dict[Measure, pd.DataFrame]:
+    """The rates to compare between groups, each with the rows that are a `hit` or not."""
+    judged = judgements.assign(hit=judgements["machine"] & judgements["people"])
+    faces = judged[judged["tag"].isin(GENDER_TAGS)]
+    by_face = faces.groupby(["row", "unit"], as_index=False).agg(hit=("hit", "any"))
+    outcomes = {Measure("agreement", "agreement with people", is_share=True): by_face}
+    for tag in dict.fromkeys(judged["tag"]):
+        key = f"recall_{tag.lower().replace(' ', '_').replace('-', '')}"
+        recall = Measure(key, f"recall of the tag {tag}", is_share=True)
+        outcomes[recall] = judged[(judged["tag"] == tag) & judged["people"]]
+    return outcomes
 
 
 def _summary(overall: list[Numbers], people: str) -> str:

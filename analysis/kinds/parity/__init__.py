@@ -1,10 +1,15 @@
 from pydantic import Field, field_validator
 
 from analysis.datasets.labour.options import IMAGE_ROLES, LabourOptions
-from analysis.interface import LABELLING, Kind
+from analysis.interface import LABELLING, Column, Kind
 
 
 class ParityOptions(LabourOptions):
+    by: list[Column] = Field(
+        default=[],
+        description="Give the share for each value of these columns, and test whether it differs "
+        "within categories.",
+    )
     alpha: float = Field(default=0.05, ge=1e-9, le=0.5, description="The significance level.")
     power: float = Field(
         default=0.99, ge=0.6, le=0.999999, description="The target power for the sample size."

@@ -9,7 +9,7 @@ from analysis.datasets.labour import images, inputs
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import join_matches
 from analysis.datasets.labour.review import MatchReview
-from analysis.kinds.parity import KIND, ParityOptions, plots, sample_size
+from analysis.kinds.parity import KIND, ParityOptions, differences, plots, sample_size
 from analysis.results import (
     Result,
     TooLittleDataError,
@@ -107,6 +107,7 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
         "correction."
     )
     result.add_figure("parity", caption, plots.plot_shares, tests, summary.women)
+    differences.add_differences(result, data, options, summary.women)
     by_category = tests.set_index("category")
     sample_size.add_plan(result, options, by_category["bls_share_women"], int(tests["n"].min()))
     matches.add_to(result)

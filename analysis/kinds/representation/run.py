@@ -1,5 +1,6 @@
 """Do searches show women as often as men?"""
 
+from dataclasses import replace
 from functools import partial
 from math import exp
 
@@ -11,7 +12,8 @@ from analysis.datasets.search_options import SearchOptions
 from analysis.datasets.search_results import SearchResults
 from analysis.estimates import count_genders
 from analysis.figures import search
-from analysis.kinds import search_report
+from analysis.kinds import search_groups, search_report
+from analysis.kinds.comparison_report import SHARE_OF_WOMEN
 from analysis.kinds.search_report import show_anova, show_contrasts
 from analysis.results import (
     NO_NUMBER,
@@ -107,6 +109,16 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     )
     plot = partial(search.plot_by_query, is_share=True)
     result.add_figure("representation", caption, plot, points, "Share of faces")
+
+    def read_groups(copy: Dataset, column: str) -> SearchResults:
+        return search_results.read_results(copy, options, counts, column)
+
+    measure = SHARE_OF_WOMEN
+    if results.gender_from == "query":
+        measure = replace(measure, noun="the share of faces from searches for women")
+    elif data.is_machine:
+        measure = replace(measure, noun="the share of faces that a model labelled as women")
+    search_groups.add_comparisons(result, data, options.by, read_groups, measure)
     return result
 
 
