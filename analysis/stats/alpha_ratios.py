@@ -99,6 +99,6 @@ def _make_ratios(
         units,
         clusters,
         events=disagree,
-        event_size=size,
+        event_size=-size,
         limits=(-1.0, 1.0),
     )

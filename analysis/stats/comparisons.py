@@ -107,10 +107,11 @@ def compare(
 
     averages = np.kron(members / weights.sum(axis=0), signs[:, None])
     sizes = np.bincount(groups, ratios.times)
+    skews = _skews(ratios, groups, sizes)
     limits = ratios.limits if subtracted is None else (-np.inf, np.inf)
     values = [
-        _group_value(jackknife, name, int(n), contrast, limits)
-        for name, n, contrast in zip(names, sizes, averages.T, strict=True)
+        _group_value(jackknife, name, int(n), contrast, skew, limits)
+        for name, n, contrast, skew in zip(names, sizes, averages.T, skews, strict=True)
     ]
     result = Comparison(values, left_out=present, clusters=jackknife.clusters)
     if len(linked := _linked_groups(weights)) < 2:
@@ -175,13 +176,22 @@ def _measure(jackknife: Jackknife, contrast: np.ndarray) -> tuple[float, float, 
     return value if abs(value) > NEGLIGIBLE else 0.0, se, df
 
 
+def _skews(ratios: Ratios, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """How far Agresti and Coull's two more cases, and two more others, move each group's rate."""
+    if ratios.events is None:
+        return np.zeros(len(sizes))
+    cases = np.bincount(groups, ratios.events * ratios.times)
+    return np.asarray(ratios.event_size * ((cases + 2) / (sizes + 4) - cases / sizes))
+
+
 def _group_value(
-    jackknife: Jackknife, name: str, n: int, contrast: np.ndarray, limits: Bounds
+    jackknife: Jackknife, name: str, n: int, contrast: np.ndarray, skew: float, limits: Bounds
 ) -> GroupValue:
     value, se, df = _measure(jackknife, contrast)
     if not se:
         return GroupValue(name, n, value, None)
     low, high = make_estimate(value, se, df).interval
+    low, high = low + min(float(skew), 0), high + max(float(skew), 0)
     return GroupValue(name, n, value, (max(low, limits[0]), min(high, limits[1])))
 
 

@@ -54,7 +54,7 @@ class Ratios:
     events: np.ndarray | None = None
     """For a rate, whether the row is a case of it. Rare cases would look too certain otherwise."""
     event_size: float = 1.0
-    """What one case takes from the row's ratio, or adds to it."""
+    """What being a case adds to the row's ratio."""
     limits: tuple[float, float] = (-np.inf, np.inf)
     """The least and the most that a ratio can be."""
 

@@ -134,6 +134,12 @@ def test_a_small_group_with_no_miss_is_not_taken_to_be_certain():
     assert compare(independent(hits), groups, NAMES).p > 0.05
 
 
+def test_a_rate_near_its_limit_has_an_interval_as_wide_as_wilsons():
+    low, high = estimate(independent(np.arange(40) < 1)).interval
+    wilson = stats.binomtest(1, 40).proportion_ci(method="wilson")
+    assert (low, high) == (0, pytest.approx(wilson.high, abs=0.02))
+
+
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval", "ratio"])
 def test_alpha_and_its_error_match_krippendorff_under_a_plain_jackknife(rng, level):
     units, scale = np.repeat(np.arange(100), 3), np.arange(1.0, 5)
