@@ -55,8 +55,8 @@ def _cluster_codes(data: Dataset, column: str) -> np.ndarray:
     return np.where(data.is_blank(column), -1, data.codes(column))
 
 
-def take_rows(clusters: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: codes[rows] for name, codes in clusters.items()}
+def take_rows(columns: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: column[rows] for name, column in columns.items()}
 
 
 def member_codes(units: np.ndarray, groups: levels.Groups, *splits: np.ndarray) -> np.ndarray:

@@ -91,8 +91,8 @@ def tabulate(title: str, column: str, tests: Tests, method: str = "") -> Display
     width = len(columns) - all(len(comparison.pairs) < 2 for _, comparison in tests)
     notes = [method, *(note for _, comparison in tests for note in _method_notes(comparison))]
     notes += [
-        f"{measure.title} is tested without {_list_names(comparison.left_out)}, for too few faces "
-        "to compare."
+        f"{measure.title} is tested without {_list_names(comparison.left_out)}. A test takes the "
+        "largest groups that have a value to compare."
         for measure, comparison in tests
         if comparison.left_out and comparison.p is not None
     ]

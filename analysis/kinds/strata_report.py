@@ -69,14 +69,14 @@ def compare_within(
 
     def run(own: Ratios, rows: np.ndarray, within: np.ndarray | None) -> Comparison:
         return compare(
-            own.take(rows),
+            own,
             codes[rows],
             group_names,
             strata=None if within is None else within[rows],
             subtracted=None if subtracted is None else subtracted[rows],
         )
 
-    everything, is_shared = np.ones(len(codes), bool), _is_shared(strata.codes, codes)
+    everything, is_shared = np.arange(len(codes)), _is_shared(strata.codes, codes)
     if not is_shared.any():
         # Each group has its own strata, which are then a sample like any other clusters.
         clusters: Mapping[str, np.ndarray] = {**ratios.clusters, strata.singular: strata.codes}
@@ -90,10 +90,11 @@ def compare_within(
     if np.count_nonzero(sizes := np.bincount(strata.codes, ratios.times)) == 1:
         return Stratified(column, measure, strata, overall, [], "")
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_STRATA_TESTED])
-    each = {
-        strata.names[code]: run(ratios, strata.codes == code, conditions)
-        for code in largest[sizes[largest] > 0]
-    }
+    is_large = np.isin(strata.codes, largest)
+    large, rows, each = ratios.take(is_large), everything[is_large], {}
+    for code in largest[sizes[largest] > 0]:
+        inside = strata.codes[rows] == code
+        each[strata.names[code]] = run(large.take(inside), rows[inside], conditions)
     adjusted = adjust([comparison.p for comparison in each.values()])
     tests = [StratumTest(*pair, p) for pair, p in zip(each.items(), adjusted, strict=True)]
     return Stratified(column, measure, strata, overall, tests, strata.plural)

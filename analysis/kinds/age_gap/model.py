@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets import coding, labels, levels
+from analysis.datasets.compared_groups import take_rows
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.age_gap import AgeGapOptions
 from analysis.kinds.age_gap.sample import Sample
@@ -84,10 +85,6 @@ def _is_complete(size: int, columns: Columns) -> np.ndarray:
     for column in columns.values():
         kept &= ~np.isnan(column) if column.dtype.kind == "f" else column >= 0
     return kept
-
-
-def take_rows(columns: Columns, rows: np.ndarray) -> Columns:
-    return {name: column[rows] for name, column in columns.items()}
 
 
 class Models:

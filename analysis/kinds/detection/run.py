@@ -55,8 +55,18 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
     for test, p in zip(tested, shares.holm([test["p"] for test in tested]), strict=True):
         test["p_holm"] = p
 
+    outcomes = rows.assign(row=range(len(rows)), unit=rows["image"], hit=rows["found"])
+    differences = {
+        name: compared_groups.compare_rates(data, name, groups, outcomes)
+        for name, groups in columns.items()
+        if options.by
+    }
+    # The opening follows the same test as the sentences after it.
+    p_values = {name: found.p for name, found in differences.items()}
+    p_values = p_values or {test["by"]: test["p"] for test in tested}
+
     is_coded = bool(data.column("seen"))
-    result = Result(_summary(overall, [] if options.by else tested, is_coded))
+    result = Result(_summary(overall, p_values, is_coded))
     result.numbers = {**overall, "attributes": compared}
     result.shown = list(map(_comparison_table, compared))
     result.notes = [UNCODED_NOTE] * (not is_coded)
@@ -68,11 +78,9 @@ def run(data: Dataset, options: DetectionOptions) -> Result:
             f"{count(int(images['seen'].sum()), 'face')} that people saw. Only counts are "
             "compared, so a false detection can hide a miss."
         )
-    for name, groups in columns.items() if options.by else ():
-        outcomes = rows.assign(row=range(len(rows)), unit=rows["image"], hit=rows["found"])
-        tests = [(RATE, compared_groups.compare_rates(data, name, groups, outcomes))]
-        comparison_report.add_tests(result, name, tests)
-        comparison_report.add_sentences(result, name, tests)
+    for name, found in differences.items():
+        comparison_report.add_tests(result, name, [(RATE, found)])
+        comparison_report.add_sentences(result, name, [(RATE, found)])
     if not compared:
         result.notes.append(
             f"None of the usual columns divides the images. Name one with {mention('by')}."
@@ -148,17 +156,19 @@ def _compare_groups(name: str, rows: pd.DataFrame) -> Numbers:
     return record
 
 
-def _summary(overall: Numbers, tested: list[Numbers], is_coded: bool) -> str:
+def _summary(overall: Numbers, p_values: dict[str, float | None], is_coded: bool) -> str:
     what = "as many faces as people saw" if is_coded else "a face"
     opening = (
         f"The detector found {what} in {percent(overall['rate'])} of "
         f"{count(overall['images'], 'image')}"
     )
+    tested = {name.replace("_", " "): p for name, p in p_values.items() if p is not None}
     if not tested:
         return f"{opening}."
-    if significant := [_column_title(test) for test in tested if test["p_holm"] < ALPHA]:
+    adjusted = zip(tested, shares.holm(list(tested.values())), strict=True)
+    if significant := [name for name, p in adjusted if p < ALPHA]:
         return f"{opening}; the rate differs significantly by {' and by '.join(significant)}."
-    columns = " or ".join(map(_column_title, tested))
+    columns = " or ".join(tested)
     return f"{opening}; there is no significant difference by {columns}."
 
 

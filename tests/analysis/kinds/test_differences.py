@@ -96,6 +96,10 @@ def test_one_group_cannot_be_compared(kind):
     assert "cannot be compared by source" in analyze(kind, labelled("A", 1), by=["source"]).summary
 
 
+def test_groups_with_no_pair_of_labels_have_no_alpha_to_compare():
+    assert "cannot be compared" in analyze("agreement", labelled("A", 1), by=["coder"]).summary
+
+
 def test_agreement_tests_each_questions_alpha(two_sources):
     report = analyze("agreement", two_sources, by=["source"])
     found = report.to_dict()["differences"]["source"]

@@ -27,7 +27,7 @@ def test_the_fit_matches_r(report):
     (theirs,) = from_r("fit").to_dict("records")
     assert {name: numbers[name] for name in theirs} == pytest.approx(theirs, rel=1e-9)
     assert numbers["dropped"] == {"no face-ism index": 101}
-    assert drawn(report) == ["faceism"]
+    assert drawn(report) == ["gap-by-wave", "faceism"]
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])
