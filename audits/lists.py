@@ -32,6 +32,8 @@ TITLE_LIKE = re.compile(
     r":|\b(?:19|20)\d\d\b|\w \w+ \w+\.$|\b(?:list|table|report|export\w*|categories)\b", re.I
 )
 """What a title or a note often contains, and an entry seldom does."""
+PLAINLY_A_TITLE = re.compile(r": |:$|\b(?:19|20)\d\d\b|\.$|\b(?:list of|table \d|exported)", re.I)
+"""Unlike "table tennis coach", which is only like one."""
 
 
 def load_occupations(audit: Audit, reference: str) -> ParsedList:
@@ -152,7 +154,8 @@ def _strip_title_and_notes(sheet: Sheet, path: Path, names: Sequence[str]) -> Sh
             others = rows[::inwards][1:]
             is_apart = abs(others[0][0] - number) > 1
             is_title_like = TITLE_LIKE.search(text) and not _mostly_look_like_titles(others)
-            if is_title_like and (is_apart or TITLE_LIKE.search(others[0][1][0])):
+            is_plain = is_title_like and PLAINLY_A_TITLE.search(text)
+            if is_plain and (is_apart or TITLE_LIKE.search(others[0][1][0])):
                 notes.append(rows.pop(end)[0])
             elif is_title_like or (is_apart and text.count(" ") > 1 and _are_consecutive(others)):
                 raise UserError(

@@ -14,7 +14,7 @@ from analysis.stats import factorial
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables.statuses import FaceState
-from foundation.vocabulary import CATEGORY_SEPARATOR, FEMALE, GENDER_NOUNS, MALE
+from foundation.vocabulary import FEMALE, GENDER_NOUNS, MALE, split_names
 from foundation.wording import count
 
 MAX_CELLS = 120
@@ -65,7 +65,7 @@ def filter_rows(data: Dataset, options: SearchOptions) -> None:
     if data.frame.empty:
         raise TooLittleDataError("No face is left to analyse.")
     if (query := data.column("query")) and data.column("categories"):
-        split = data.text(query).str.split(CATEGORY_SEPARATOR, regex=False)
+        split = data.text(query).map(split_names)
         data.frame = data.frame.assign(**{query: split}).explode(query)
     if options.folders:
         _split_folders(data, [name.casefold() for name in options.folders])

@@ -243,3 +243,10 @@ def test_parsed_lists_are_stored_under_the_keys_of_earlier_releases(db, server, 
         drafts.create(kinds.get_kind(kind), kind, settings, origin=Origin(folders=[tmp_path]))
     keys = AuditFile.objects.filter(reference__contains="\n").values_list("reference", flat=True)
     assert sorted(keys) == ["f\nwords", "j\ncategories", "j\noccupations", "m\nwords", "n\nnames"]
+
+
+def test_an_entry_that_only_resembles_a_title_is_not_dropped(tmp_path):
+    (path := tmp_path / "jobs.txt").write_text("nurse\ncook\npilot\n\ntable tennis coach\n")
+
+    with pytest.raises(UserError, match="'table tennis coach' may be a title or a note"):
+        lists.read_occupations(path)

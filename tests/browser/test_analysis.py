@@ -41,6 +41,9 @@ def test_a_researcher_uploads_matches_occupations_and_takes_a_pack(installation,
         page.locator("[name=set_bls_new]").set_input_files(file("workforce.csv", WORKFORCE))
         assert_accessible(page)
         page.get_by_role("button", name="Analyse").click()
+        expect(page.get_by_role("cell", name="airline pilot")).to_be_visible(timeout=JOB_MS)
+        assert_accessible(page)
+        page.get_by_role("button", name="Confirm and show the result").click()
         settle(page)
 
         page.get_by_role("link", name="Match categories to occupations").click()

@@ -92,7 +92,11 @@ def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
 def _read_aggregates(data: Dataset) -> ImageSummary:
     data.drop(data.is_blank(data.require("category")), "no category")
     names = data.text(data.require("category"))
-    if (repeated := names.map(name_key).duplicated()).any():
+    keys = names.map(name_key)
+    # Several inputs' counts add up, but their mean ages cannot be pooled.
+    is_pooled = bool(data.inputs_column) and not data.columns_of(["age_women", "age_men", "gap"])
+    rows = keys + "/" + data.text(data.inputs_column).to_numpy() if is_pooled else keys
+    if (repeated := rows.duplicated()).any():
         raise UserError(
             f"{data.locate(repeated)}: '{names[repeated.to_numpy()].iloc[0]}' is listed twice. A "
             "table of counts or mean ages has one row per category."
@@ -101,6 +105,9 @@ def _read_aggregates(data: Dataset) -> ImageSummary:
     for role in ("age_women", "age_men", "gap"):
         if column := data.column(role):
             table[role] = data.numbers(column)
+    if is_pooled:
+        table = table.groupby(keys.to_numpy()).sum()
+        names = names.groupby(keys.to_numpy()).first()
     table = table.set_axis(pd.Index(names, name="category")).sort_index()
     if not {"age_women", "age_men"} <= set(table):
         return ImageSummary(table, unit="age units")

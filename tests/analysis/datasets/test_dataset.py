@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets import levels, sources
+from analysis.datasets import levels, sources, stacking
 from foundation.errors import UserError
 
 
@@ -92,17 +92,21 @@ def test_an_infinite_number_is_rejected():
         read([1, np.inf]).numbers("x")
 
 
+def stacked(*tables):
+    return stacking.stack([sources.read_input(one, {}, name=str(id(one))) for one in tables])
+
+
 def test_an_id_is_the_same_in_a_frame_and_a_file(tmp_path):
     (path := tmp_path / "more.csv").write_text("x\n7\n9007199254740993\n9007199254740992\n")
     frames = [pd.DataFrame({"x": [7.0]}), pd.DataFrame({"x": [2**53 + 1]})]
 
-    assert sources.read_inputs([*frames, path], {}).ids("x").tolist() == [0, 1, 0, 1, 2]
+    assert stacked(*frames, path).ids("x").tolist() == [0, 1, 0, 1, 2]
 
 
 def test_long_ids_stay_exact_when_another_input_lacks_the_column():
     frames = [pd.DataFrame({"x": [2**53 + 1, 2**53]}), pd.DataFrame({"y": [7]})]
 
-    data = sources.read_inputs(frames, {}, mixed=True)
+    data = stacked(*frames)
 
     assert data.text("x").tolist() == ["9007199254740993", "9007199254740992", ""]
 

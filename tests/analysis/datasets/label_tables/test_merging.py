@@ -192,3 +192,14 @@ def test_the_answers_seldom_give_the_wrong_verdict(faces):
     assert Verdict.DIFFERENT not in same
     if faces > 100:
         assert different.count(Verdict.DIFFERENT) >= 19 <= same.count(Verdict.SAME)
+
+
+def test_tables_of_counts_add_up_and_are_compared():
+    first = pd.DataFrame({"occupation": ["cook", "nurse"], "women": [10, 40], "men": [40, 10]})
+    second = pd.DataFrame({"category": ["Cook", "nurse"], "n_female": [30, 48], "n_male": [20, 2]})
+
+    found = numbers("parity", first, second)
+
+    assert [(row["women"], row["n"]) for row in found["recommended"]] == [(40, 100), (88, 100)]
+    [difference] = found["differences"]["source"].values()
+    assert difference["pairs"][0]["difference"] == pytest.approx(0.28)

@@ -12,7 +12,7 @@ from analysis.web import result_cache
 from analysis.web.analysis_request import AnalysisRequest
 from analysis.web.views import matches, pages
 from foundation.models import Job
-from tests.support.analyses import HEIGHTS, upload, work
+from tests.support.analyses import HEIGHTS, RATINGS, upload, work
 from tests.support.labelling import labelled_study, make_study
 
 
@@ -67,11 +67,27 @@ def test_a_study_is_analysed_again_with_other_settings(researcher, mean, submit)
 
 def test_uploads_are_analysed_and_their_columns_offered(mean, submit):
     page = submit("/analyses/new/mean/", files_new=[file()], set_note="on")
+    [shown] = page.context["inputs"]
+    assert shown["headings"] == [["name", []], ["height", ["value"]], ["weight", []]]
+    assert shown["rows"][0] == ["ash", "1.5", "10"]
+    assert "The mean is" not in page.text
+
+    page = submit(
+        page.request["PATH_INFO"], files=page.context["form"]["files"].initial, set_note="on"
+    )
+
+    assert "Read heights.csv: 3 rows." in page.text
     assert "The mean is 2.0." in page.text
     assert "Try “Scale”." in page.text
     assert "1 (no value)" in page.text
     offered = page.context["form"].fields["role_value"].choices
-    assert [words for _, words in offered] == ["Automatic (height)", "name", "height", "weight"]
+    assert [words for _, words in offered] == [
+        "Automatic (height)",
+        "name",
+        "height",
+        "weight",
+        "None",
+    ]
 
 
 def test_every_shape_of_setting_comes_through_the_form_and_back(run, submit):
@@ -103,6 +119,30 @@ def test_a_missing_column_can_be_picked(mean, submit):
     assert "Name the right one with “Value”" in page.text
     kept = page.context["form"]["files"].initial
     assert numbers(submit(page.request["PATH_INFO"], files=kept, role_value="size"))["mean"] == 1.5
+
+
+def test_a_preview_asks_its_question_and_takes_a_column_for_each_file(db, submit, viewer):
+    tables = [
+        file(RATINGS, "a.csv"),
+        file(RATINGS.replace("gender", "Q1").replace("a,", "c,"), "b.csv"),
+    ]
+    page = submit("/analyses/new/agreement/", files_new=tables)
+    form = {"files": page.context["form"]["files"].initial, "preview": ""}
+    assert "“Same faces” turned on" in page.text
+    assert "Confirm and show" not in page.text
+    assert viewer.get(page.request["PATH_INFO"]).status_code == 403
+
+    page = submit(
+        page.request["PATH_INFO"],
+        **form,
+        role_2_gender="Q1",
+        role_1_coder=" ",
+        set_same_faces="False",
+    )
+
+    assert page.context["analysis"].columns == {"b.csv:gender": "Q1", "a.csv:coder": ""}
+    assert "Together: 6 faces" in page.text
+    assert '<option value="False" selected>Off</option>' in page.text
 
 
 @pytest.mark.parametrize(
@@ -165,7 +205,15 @@ def test_a_match_that_is_not_a_choice_is_refused_and_the_rest_stay_typed(researc
 def test_nobody_else_sees_or_uses_a_projects_analyses(researcher, outsider, run):
     make_study()
     own, kept = run.get_absolute_url(), Upload.objects.get().pk
-    parts = ("", "part/", "review/", "numbers.json", "files/mean.svg", "files/values.csv")
+    parts = (
+        "",
+        "part/",
+        "preview/",
+        "review/",
+        "numbers.json",
+        "files/mean.svg",
+        "files/values.csv",
+    )
     of_study = ("results/", "results/mean/", "pack/")
     addresses = [own + part for part in parts] + [f"/studies/faces/{part}" for part in of_study]
     for address in [*addresses, f"/files/{kept}/"]:
