@@ -82,7 +82,7 @@ def draw_study(
     return Study(group, face[:, None], image, category, coder + paired * coders * group)
 
 
-def for_each(draw: Callable[..., np.ndarray], *keys: np.ndarray) -> np.ndarray:
+def for_each(draw: Callable[..., Any], *keys: np.ndarray) -> np.ndarray:
     """One draw for each combination of the keys, given to all its rows."""
     return np.asarray(draw(size=[key.max() + 1 for key in keys])[keys])
 

@@ -46,7 +46,9 @@ def analyze(
     options, roles = kind.options.parse(given), _columns_by_role(kind, columns)
     if not inputs:
         raise UserError("Give a data frame, a file or a study's name to analyse.")
-    found = [_find_subject(one, kind) if _is_stored_name(one) else _table(one) for one in inputs]
+    found: list[Any] = [
+        _find_subject(one, kind) if _is_stored_name(one) else _table(one) for one in inputs
+    ]
     report = runner.analyze(kind, found, options, roles, progress)
     for given_as, subject in zip(inputs, found, strict=True):
         if is_export and _is_stored_name(given_as):

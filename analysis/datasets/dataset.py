@@ -91,6 +91,12 @@ class Dataset:
         self.roles = {**COMMON_ROLES, **self.roles}
         self.offered = self.offered or list(self.frame.columns)
 
+    @property
+    def is_own(self) -> bool:
+        """Whether we stored or exported it, so that its columns mean what they say."""
+        is_stored = any(reading.is_stored for reading in self.read_as.inputs[:1])
+        return is_stored or bool(self.find_column("study_hash"))
+
     def copy(self) -> "Dataset":
         """For a second analysis, which drops rows for its own reasons."""
         other = copy(self)

@@ -67,9 +67,9 @@ def keep_binary(table: pd.DataFrame) -> pd.DataFrame:
     return kept.assign(male=kept["gender"] == MALE)
 
 
-def face_ids(data: Dataset, options: LabelOptions = DEFAULTS) -> np.ndarray:
+def face_ids(data: Dataset) -> np.ndarray:
     """Without a column that identifies the face, each row is its own face."""
-    units = labels.unit_ids(data, options)
+    units = labels.unit_ids(data)
     return np.arange(len(data.frame)) if units is None else units
 
 
@@ -95,7 +95,7 @@ def by_category(data: Dataset, options: LabelOptions = DEFAULTS) -> pd.DataFrame
     if age := ratings.read_age(data, options):
         ratings.reject_impossible(data, age)
         ages = ratings.put_in_bins(age, options.bin_edges).values
-    answers = Answers(face_ids(data, options), require_gender(data, options), ages)
+    answers = Answers(face_ids(data), require_gender(data, options), ages)
     searches, variants = np.zeros(len(ages), dtype=np.int32), [""]
     if variant_column := data.column("variant"):
         searches, variants = data.encode(variant_column, _parse_variant, missing="")

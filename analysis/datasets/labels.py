@@ -23,13 +23,13 @@ ANSWER_ROLES = ("gender", "age_bin", "age", "label")
 OCCURRENCE_ROLES = ("category", "source", "variant")
 
 
-def unit_ids(data: Dataset, options: LabelOptions = DEFAULTS) -> np.ndarray | None:
+def unit_ids(data: Dataset) -> np.ndarray | None:
     """Each row's face or other labelled unit, numbered from 0."""
-    columns = unit_columns(data, options)
+    columns = unit_columns(data)
     return levels.combined_ids(data, columns) if columns else None
 
 
-def unit_columns(data: Dataset, options: LabelOptions = DEFAULTS) -> list[str]:
+def unit_columns(data: Dataset) -> list[str]:
     """The columns that identify a unit. Faces are often numbered within their image."""
     if not (columns := data.columns_of(["unit"] if "unit" in data.chosen else ["unit", "image"])):
         return []
@@ -44,7 +44,7 @@ def coder_ids(data: Dataset) -> np.ndarray | None:
     return coding.combine(levels.identifiers(data, column), *map(data.codes, data.study_columns()))
 
 
-def id_table(data: Dataset, role: str, ids: np.ndarray, options: LabelOptions) -> pd.DataFrame:
+def id_table(data: Dataset, role: str, ids: np.ndarray) -> pd.DataFrame:
     """One row per unit or coder, in the order of `ids`, with the cells that identify it."""
     columns = unit_columns(data) if role == "unit" else [data.require(role), *data.study_columns()]
     first = voting.first_rows(ids, int(ids.max(initial=-1)) + 1)
@@ -76,12 +76,12 @@ def keep_counted(
     of a face once for each occurrence of the face and each wave, and `per_wave` once for each wave.
     """
     keep_only(data, options.only)
-    count_non_binary(data, unit_columns(data, options))
+    count_non_binary(data, unit_columns(data))
     statuses.keep_counted(data, statuses.COUNTING | REPLACED if replaced else statuses.COUNTING)
     keep_passed(data)
     if not replaced:
         keep_faces(data)
-    faces, coders = unit_ids(data, options), coder_ids(data)
+    faces, coders = unit_ids(data), coder_ids(data)
     if faces is not None and coders is not None:
         repeats = coding.is_repeated_later(faces * (coders.max(initial=0) + 1) + coders)
         columns = data.columns_of(OCCURRENCE_ROLES) if per_occurrence else []

@@ -107,9 +107,9 @@ def read_questions(data: Dataset, options: ScaleOptions) -> list[Ratings]:
         answers = read_label(data, column)
         questions.append(replace(answers, key=name, title=name) if is_named else answers)
     if not questions:
-        if not (column := data.column("label")):
+        if not (label := data.column("label")):
             raise data.missing_column_error("label", "gender", "age")
-        questions = [read_label(data, column)]
+        questions = [read_label(data, label)]
     for question in questions:
         if question.key == "age":
             reject_impossible(data, question)

@@ -74,7 +74,7 @@ class ReadAs:
     shared_faces: int | None = None
     """With several inputs of labels, how many faces are in more than one."""
     identity: str = ""
-    """A sentence, if ids that recur in several inputs were taken for different faces."""
+    """A sentence, if the inputs' faces were taken to be different ones."""
 
     def set_roles(self, roles: Mapping[str, Any]) -> None:
         """For a kind whose columns are named by its options."""

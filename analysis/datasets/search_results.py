@@ -73,7 +73,7 @@ def filter_rows(data: Dataset, options: SearchOptions) -> None:
 
 def wave_column(data: Dataset) -> str:
     """The waves of a search. Two labellings of the same images are not that."""
-    return _factor_column(data, "wave") or ("" if data.is_relabelled else data.wave)
+    return data.column("wave") or ("" if data.is_relabelled else data.wave)
 
 
 def separate_inputs(data: Dataset) -> str:
@@ -89,7 +89,7 @@ def read_results(
     With `by`, that column is each row's `group`, and an image counts in each of its groups.
     """
     controls = _read_controls(data, options, taken={*FACTORS, *RESERVED_COLUMNS, *extra})
-    factor_columns = {role: _factor_column(data, role) for role in ("query", "engine")}
+    factor_columns = {role: data.column(role) for role in ("query", "engine")}
     columns = {role: _read_factor(data, column) for role, column in factor_columns.items()}
     splits = {"input": data.text(inputs)} if (inputs := separate_inputs(data)) else {}
     splits |= {"group": levels.factor(data, by)} if by else {}
@@ -129,12 +129,6 @@ def _order_groups(groups: pd.Series, *, is_wave: bool) -> list[str]:
     return list(groups.cat.categories)
 
 
-def _factor_column(data: Dataset, role: str) -> str | None:
-    """Which study labelled an image is no part of the search that found it."""
-    column = data.column(role)
-    return None if data.is_relabelled and column == data.inputs_column else column
-
-
 def limit_to_model(data: Dataset, results: SearchResults, factors: list[str]) -> SearchResults:
     """Keep as many queries as a full factorial model can have, and the controls it can estimate."""
     rows = results.rows
@@ -169,7 +163,7 @@ def drop_rows(data: Dataset, rows: pd.DataFrame, unwanted: pd.Series, reason: st
 
 
 def _read_controls(data: Dataset, options: SearchOptions, taken: set[str]) -> dict[str, pd.Series]:
-    usual = filter(None, (_factor_column(data, role) for role in CONTROLS))
+    usual = filter(None, map(data.column, CONTROLS))
     names = (*usual, *map(data.require_column, options.controls))
     factors = {name: levels.factor(data, name) for name in names}
     return {
@@ -180,31 +174,28 @@ def _read_controls(data: Dataset, options: SearchOptions, taken: set[str]) -> di
 
 
 def _count_faces(data: Dataset) -> pd.Series | None:
+    stated = None
     if (column := data.column("faces")) and data.column("image"):
-        return data.numbers(column)
+        stated = data.numbers(column)
+        if not (data.inputs_column and stated.hasnans):  # One input may not have the column.
+            return stated
     ids = _read_ids(data)
     if "image" not in ids:
         return None
     inputs = [data.codes(column) for column in [separate_inputs(data)] if column]
-    return ids["face"].groupby([ids["image"].to_numpy(), *inputs]).transform("nunique")
+    counted = ids["face"].groupby([ids["image"].to_numpy(), *inputs]).transform("nunique")
+    return counted if stated is None else stated.where(stated.notna(), counted.to_numpy())
 
 
 def _read_ids(data: Dataset) -> dict[str, pd.Series]:
     """Without a face column, each image has one face. Without an image column, each face is one."""
-    image, face = _ids_by_role(data, "image"), _ids_by_role(data, "image", "face")
+    image, face = levels.ids_by_role(data, "image"), levels.ids_by_role(data, "image", "face")
     if face is None:
         return {}
     ids = {"image": face if image is None else image, "face": face}
     if (coders := labels.coder_ids(data)) is not None:
         ids["coder"] = pd.Series(coders, data.frame.index)
     return ids
-
-
-def _ids_by_role(data: Dataset, *roles: str) -> pd.Series | None:
-    """Studies that labelled the same faces share their ids."""
-    if data.is_relabelled and (columns := data.columns_of(roles)):
-        return pd.Series(levels.combined_ids(data, columns), data.frame.index)
-    return levels.ids_by_role(data, *roles)
 
 
 def _read_factor(data: Dataset, column: str | None) -> pd.Series:

@@ -8,7 +8,6 @@ from pathlib import PurePath
 import pandas as pd
 
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.readings import ReadAs
 from foundation.errors import UserError
 from foundation.tables.reader import column_key
 
@@ -31,7 +30,7 @@ def stack(parts: Sequence[Dataset], *, mixed: bool = True) -> Dataset:
     data.notes = [note for part in parts for note in part.notes]
     data.dropped = sum((part.dropped for part in parts), Counter[str]())
     data.semicolon_files = {name for part in parts for name in part.semicolon_files}
-    data.read_as = ReadAs([reading for part in parts for reading in part.read_as.inputs])
+    data.read_as.inputs = [reading for part in parts for reading in part.read_as.inputs]
     data.facts = {name: fact for part in reversed(parts) for name, fact in part.facts.items()}
     data.repeated = {key: error for part in parts for key, error in part.repeated.items()}
     data.chosen = {role: name for part in reversed(parts) for role, name in part.chosen.items()}

@@ -83,7 +83,7 @@ def compare(
     With `strata`, groups are compared within each stratum, as by fixed effects. With `subtracted`,
     a group's value is a gap: the ratio of its other rows minus that of these.
     """
-    present = [names[code] for code in np.flatnonzero(np.bincount(groups))]
+    present = [names[code] for code in np.flatnonzero(np.bincount(groups)).tolist()]
     limit = MAX_GROUPS if strata is None else MAX_GROUPS_IN_STRATA
     strata = np.zeros(len(groups), np.int64) if strata is None else strata.astype(np.int64)
     sides = np.zeros(len(groups), np.int64) if subtracted is None else subtracted.astype(np.int64)
@@ -152,7 +152,7 @@ def _usable_rows(
     totals = np.bincount(
         blocks * width + sides, ratios.denominators * ratios.times, len(distinct) * width
     )
-    kept = (totals.reshape(-1, width) > NEGLIGIBLE).all(axis=1)[blocks] & (ratios.times > 0)
+    kept = (totals.reshape(-1, width).min(axis=1) > NEGLIGIBLE)[blocks] & (ratios.times > 0)
     size = (int(groups.max()) + 1) * width
     parts = groups.astype(np.int64) * width + sides
     is_new = ~pd.Series(ratios.units.astype(np.int64) * size + parts).duplicated().to_numpy()

@@ -31,7 +31,20 @@ def drop_rejected(data: Dataset) -> None:
                 data.found["status"] = ""
 
 
-def settle(data: Dataset, options: ShapeOptions, compares_coders: bool, is_own: bool) -> None:
+def adopt(data: Dataset, questions: list[str], *, keeps_others: bool) -> None:
+    """Reshaping has made these columns. They replace the table's other answers, or add to them."""
+    keys = set(map(column_key, questions))
+    data.questions = {question: question for question in questions}
+    for role in filter(data.roles.__contains__, columns.ANSWER_ROLES):
+        if (column := data.match_role(role, data.questions)) or not keeps_others:
+            data.found[role] = column
+        if not keeps_others and column_key(data.chosen.get(role, "")) not in keys:
+            data.chosen = {key: name for key, name in data.chosen.items() if key != role}
+    if data.found.get("age") in questions and data.found.get("age_bin") not in questions:
+        data.found["age_bin"] = ""
+
+
+def settle(data: Dataset, options: ShapeOptions, compares_coders: bool) -> None:
     is_stated = bool(data.questions)
     if data.layout and not is_stated and "coder" in data.layout.roles and columns.id_columns(data):
         offered = data.layout.answers.items()
@@ -40,7 +53,7 @@ def settle(data: Dataset, options: ShapeOptions, compares_coders: bool, is_own: 
         is_stated = bool(data.questions)
     if options.questions:
         _keep_asked(data, options.questions)
-    elif not is_own and len(data.frame):
+    elif not data.is_own and len(data.frame):
         for role in filter(data.roles.__contains__, NAMED_ROLES):
             _choose_column(data, role)
         if compares_coders and not is_stated:
@@ -54,7 +67,7 @@ def settle(data: Dataset, options: ShapeOptions, compares_coders: bool, is_own: 
     data.questions = {
         name: column for name, column in data.questions.items() if column not in named
     }
-    if not is_own:
+    if not data.is_own:
         _read_age_groups(data)
 
 
@@ -152,7 +165,10 @@ def _find_other_questions(data: Dataset) -> list[str]:
 
 def _recognise_by_values(data: Dataset, compares_coders: bool) -> None:
     """The only question whose answers are genders is the gender, whatever it is called."""
-    tests = {"gender": vocabulary.find_gender, "age_bin": vocabulary.find_age_bin}
+    tests: dict[str, vocabulary.Finder] = {
+        "gender": vocabulary.find_gender,
+        "age_bin": vocabulary.find_age_bin,
+    }
     for role, find in tests.items():
         same_kind = ["gender"] if role == "gender" else ["age", "age_bin"]
         if role not in data.roles or data.columns_of(same_kind):

@@ -1,12 +1,14 @@
-"""Facts about a table's columns, from which its reading is decided."""
+"""The columns of a table of labels: their roles, their codes and samples of their cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.datasets import coding, labels
 from analysis.datasets.dataset import Dataset
+from foundation.tables.reader import column_key
 from foundation.tables.shapes.scales import Cells
 from foundation.tables.shapes.wide import SAMPLE_ROWS
 
@@ -79,3 +81,17 @@ def joined_text(data: Dataset, columns: Sequence[str]) -> pd.Series:
     for other in others:
         first = first + "/" + other.to_numpy()
     return first
+
+
+def objects(data: Dataset, column: str) -> np.ndarray:
+    """Its cells, in a form in which none is cast to another column's type."""
+    return np.where(data.is_blank(column), np.array(None), data.frame[column].to_numpy(object))
+
+
+def add(data: Dataset, added: Mapping[str, Any]) -> None:
+    """They replace any columns of the same names."""
+    keys = set(map(column_key, added))
+    replaced = [name for name in data.frame.columns if column_key(name) in keys]
+    data.frame = data.frame.drop(columns=replaced).assign(**added)
+    data.repeated = {key: error for key, error in data.repeated.items() if key not in keys}
+    data.offered = list(dict.fromkeys([*data.offered, *added]))

@@ -13,6 +13,7 @@ from analysis.datasets.roles import LabelOptions, ShapeOptions
 from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import mention
+from foundation.tables.layouts import label_studio
 from foundation.tables.reader import column_key
 from foundation.tables.statuses import Status
 from foundation.wording import abridge
@@ -51,8 +52,10 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
 def _assign(part: Dataset, role: str, cells: object) -> None:
     """Give the role a new column."""
     name = COLUMN_NAMES.get(role, role)
-    name = f"{name} (added)" if part.find_column(name) else name
-    part.frame, part.found[role] = part.frame.assign(**{name: cells}), name  # type: ignore[arg-type]
+    if part.find_column(name) in part.columns_of(part.roles.keys() - {role}):
+        name = f"{name} (added)"
+    columns.add(part, {name: cells})
+    part.found[role] = name
     part.chosen = {key: name if key == role else own for key, own in part.chosen.items()}
 
 
@@ -161,7 +164,10 @@ def _align_ids(parts: Sequence[Dataset]) -> bool:
         ids = columns.id_columns(part)
         return tuple(name for name in (role, "image") if part.column(name) in ids)
 
-    if len(ways := set(map(id_roles, parts))) == 1:
+    ways = set(map(id_roles, parts))
+    # A tool numbers its tasks anew in each batch, so the image is the better name.
+    has_tasks = ("unit", "image") in ways and not all(part.is_own for part in parts)
+    if len(ways) == 1 and not has_tasks:
         return ways == {("unit",)}
     for part in parts:
         own = part.columns_of(id_roles(part))
@@ -179,10 +185,10 @@ def _align_ids(parts: Sequence[Dataset]) -> bool:
 def _face_names(part: Dataset, own: list[str]) -> np.ndarray:
     """An image with one face names it, as it does in a table that has no other id."""
     part.ids(own[0])
-    if len(own) == 1:
-        return part.text(own[0]).to_numpy()
+    if len(set(own)) == 1:
+        return part.text(own[0]).map(label_studio.original_path).to_numpy()
     faces = pd.Series(part.codes(own[0])).groupby(part.codes(own[1])).transform("nunique")
-    images = part.text(own[1]).to_numpy()
+    images = part.text(own[1]).map(label_studio.original_path).to_numpy()
     return np.where(faces == 1, images, columns.joined_text(part, own[::-1]).to_numpy())
 
 

@@ -40,18 +40,15 @@ def settle(
     shared = round(columns.spanning_share(units, inputs) * columns.size(units))
     data.read_as.shared_faces = shared
     if not shared:
+        data.read_as.identity = data.read_as.identity or "No id is in more than one input."
         return
-    data.is_relabelled = all(_is_own(part) for part in parts)
+    data.is_relabelled = all(part.is_own for part in parts)
     if "unit" not in data.roles:
         return
     if compares_coders and not data.column("coder") and not _has_repeats(units, inputs):
         data.found["coder"] = data.inputs_column  # Each coder saved a file of their own.
     elif not data.wave and (data.is_relabelled or repeats.are_waves(data, units, inputs)):
         data.wave = data.inputs_column
-
-
-def _is_own(part: Dataset) -> bool:
-    return part.read_as.inputs[0].is_stored or bool(part.find_column("study_hash"))
 
 
 def _has_repeats(units: np.ndarray, inputs: np.ndarray) -> bool:
@@ -134,7 +131,9 @@ class _Matcher:
         if verdict == Verdict.DIFFERENT and not self.needs_sharing:
             return False
         is_worded = not any(char.isdigit() for name in names(self.ids[0]) for char in name)
-        is_distinctive = all(map(_is_own, parts)) or (is_worded and len(names(self.ids[0])[0]) > 3)
+        is_distinctive = all(part.is_own for part in parts) or (
+            is_worded and len(names(self.ids[0])[0]) > 3
+        )
         if verdict == Verdict.SAME or (
             verdict == Verdict.UNSURE and (is_distinctive or self.needs_sharing)
         ):

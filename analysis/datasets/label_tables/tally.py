@@ -1,12 +1,14 @@
 """What a table of labels was found to hold, for the account of how it was read."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from analysis.datasets import coding, levels
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import columns
-from analysis.datasets.readings import Counts
+from analysis.datasets.readings import LONG, Counts
 from foundation.tables.shapes.wide import Wide
 
 
@@ -31,7 +33,16 @@ def count(data: Dataset) -> Counts | None:
     )
 
 
-def describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[str]]:
+def record(data: Dataset, wide: Wide | None) -> None:
+    counts = data.read_as.counts = count(data)
+    shape = wide.shape if wide else LONG if counts else None
+    roles = _describe_roles(data, wide)
+    data.read_as.inputs[0] = replace(
+        data.read_as.inputs[0], shape=shape, roles=roles, counts=counts
+    )
+
+
+def _describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[str]]:
     """By the columns of the table as it was given."""
     roles: dict[str, str | list[str]] = {**data.list_roles(), **data.questions}
     is_asked = "label" in data.chosen or "label" in data.questions

@@ -64,7 +64,7 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
         raise TooLittleDataError(
             "No resolved face has both a gender and an age, so there is no gap."
         )
-    answers = Answers(faces.face_ids(data, options), gender, age.values)
+    answers = Answers(faces.face_ids(data), gender, age.values)
     all_faces = answers.combine(np.arange(len(data.frame)))
     kept = faces.keep_binary(all_faces)
     tied = int(all_faces["votes"][all_faces["tied"]].sum())
@@ -84,7 +84,7 @@ def _ambiguity_notes(
     data: Dataset, options: AgeGapOptions, ids: np.ndarray, age: Ratings
 ) -> Iterator[str]:
     """Notes on where the table could have been read in another way."""
-    id_columns, distinct = " and ".join(labels.unit_columns(data, options)), ids.max() + 1
+    id_columns, distinct = " and ".join(labels.unit_columns(data)), ids.max() + 1
     if distinct < len(ids) and not data.column("coder") and not data.inputs_column:
         yield f"Rows with the same {id_columns} were read as labels of one face."
     for column in data.columns_of(labels.OCCURRENCE_ROLES) if options.same_faces is None else []:

@@ -33,7 +33,7 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     waves = _read_waves(data.copy(), options) if data.wave else None
     labels.keep_counted(data, options, replaced=True)
     asked = ratings.read_questions(data, options)
-    units = _require_units(data, options)
+    units = _require_units(data)
     coders, counted = labels.coder_ids(data), ~labels.is_replaced(data)
     binary = counted & ~asked[0].equals(NON_BINARY) if asked[0].key == "gender" else counted
     measured: Measured = []
@@ -65,7 +65,7 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     questions = [question for question, _ in measured]
     spreads = _add_groups(result, Labelling(data, units, coders, questions), waves, options.by)
     if coders is not None:
-        id_rows = labels.id_table(data, "coder", coders, options).to_numpy()
+        id_rows = labels.id_table(data, "coder", coders).to_numpy()
         coder_names = list(map(" ".join, id_rows))
         table = _stack(questions, partial(measure_by_coder, units, coders, names=coder_names))
         result.tables["agreement-by-coder"] = spreads["coder"] = table
@@ -76,8 +76,8 @@ def run(data: Dataset, options: AgreementOptions) -> Result:
     return result
 
 
-def _require_units(data: Dataset, options: AgreementOptions) -> np.ndarray:
-    if (units := labels.unit_ids(data, options)) is None:
+def _require_units(data: Dataset) -> np.ndarray:
+    if (units := labels.unit_ids(data)) is None:
         raise data.missing_column_error("unit")
     return units
 
@@ -87,7 +87,7 @@ def _read_waves(data: Dataset, options: AgreementOptions) -> Labelling:
     labels.keep_counted(data, options, replaced=True, per_wave=True)
     counted = ~labels.is_replaced(data)
     questions = [each.restrict_to(counted) for each in ratings.read_questions(data, options)]
-    return Labelling(data, _require_units(data, options), labels.coder_ids(data), questions)
+    return Labelling(data, _require_units(data), labels.coder_ids(data), questions)
 
 
 def _read_has_face(data: Dataset) -> Ratings | None:

@@ -19,7 +19,7 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     labels.keep_counted(data, options)
     labels.keep_resolved(data)
     asked = ratings.read_questions(data, options)
-    if (units := labels.unit_ids(data, options)) is None:
+    if (units := labels.unit_ids(data)) is None:
         raise data.missing_column_error("unit")
     if not len(units):
         raise TooLittleDataError("No face is resolved yet, so there is no consensus.")
@@ -47,14 +47,14 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
         numbers["age_by_gender"] = _age_by_gender(*questions[:2])
     asked = [combined.question for combined in questions]
     result = report.build_result(numbers, asked)
-    table = labels.id_table(data, "unit", units, options).assign(labels=np.bincount(units))
+    table = labels.id_table(data, "unit", units).assign(labels=np.bincount(units))
     for combined in questions:
         table = table.assign(**combined.columns())
     result.tables["consensus"] = table
     fits = [(combined.question, combined.model) for combined in questions if combined.model]
     if coders is not None and fits:
         skills = {f"{question.key}_skill": fit.skill for question, fit in fits}
-        table = labels.id_table(data, "coder", coders, options)
+        table = labels.id_table(data, "coder", coders)
         table = result.tables["coder-skills"] = table.assign(labels=np.bincount(coders), **skills)
         result.shown.append(report.skills_table(table, [question.title for question, _ in fits]))
     caption = f"The units by their consensus, and the coders’ estimated skill. {result.summary}"

@@ -123,14 +123,12 @@ def _join(data: Dataset, table: Dataset, options: ConsensusOptions) -> None:
                 "column to age_years or age_bin."
             )
     levels.join(data, table, keys, columns)
-    _blank_shared_truths(data, [ours for ours, _ in keys], list(columns), options)
+    _blank_shared_truths(data, [ours for ours, _ in keys], list(columns))
 
 
-def _blank_shared_truths(
-    data: Dataset, keys: list[str], added: list[str], options: ConsensusOptions
-) -> None:
+def _blank_shared_truths(data: Dataset, keys: list[str], added: list[str]) -> None:
     """One truth for a file does not say which of the file's faces it is about."""
-    if (units := labels.unit_ids(data, options)) is None or not len(units):
+    if (units := labels.unit_ids(data)) is None or not len(units):
         return
     key = coding.combine(*map(data.codes, keys))
     faces = np.bincount(key[voting.first_rows(units, int(units.max()) + 1)], minlength=len(key))

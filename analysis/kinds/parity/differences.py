@@ -69,7 +69,7 @@ def _read_faces(
     """One entry for each face with a clear majority, in each of its groups and categories."""
     entries = entries[_is_neutral_search(data)[entries["row"].to_numpy()]]
     rows, group, category = (entries[name].to_numpy() for name in ("row", "group", "category"))
-    ids, gender = faces.face_ids(data, options), faces.require_gender(data, options)
+    ids, gender = faces.face_ids(data), faces.require_gender(data, options)
     table = faces.Answers(ids, gender, np.full(len(ids), np.nan)).combine(rows, group, category)
     table = table[~table["tied"] & table["gender"].isin([FEMALE, NON_MALE, MALE])]
     clusters = compared_groups.read_clusters(data, ids, column)

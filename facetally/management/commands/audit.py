@@ -136,7 +136,7 @@ class Command(commands.Command):
     def _report(self, audit: Audit, output: Path | None) -> None:
         kind = analysis.kinds.get_kind(audit.kind.analysis)
         with progress_bar(delay=2, keep=False) as progress:
-            report = analyze(kind, audit, progress=progress)
+            report = analyze(kind, [audit], progress=progress)
             if output:
                 report.save(output, progress)
         self.say(f"\n{report.to_text()}\n")

@@ -12,13 +12,15 @@ from analysis.datasets import labels, sources
 from analysis.datasets.wave_order import in_order
 
 INPUTS = {"inputs_column": "source"}
-STUDIES = {"inputs_column": "source", "wave": "source", "is_relabelled": True}
+STUDIES = {"inputs_column": "source", "wave": "source", "is_relabelled": True, "within": []}
 
 
 def analyze(name, table, facts=None, **settings):
     kind, data = kinds.all_kinds()[name], sources.from_frame("simulated", table)
+    data.roles = {**data.roles, **kind.roles}
     vars(data).update(facts or {})
-    report = runner.run(kind, data, kind.options(**settings), {})
+    data.found = {"engine": ""} if data.inputs_column and "engine" not in table else {}
+    report = runner.run(kind, data, kind.options(**settings))
     assert report.summary in report.to_text()
     return report
 

@@ -203,3 +203,20 @@ def test_tables_of_counts_add_up_and_are_compared():
     assert [(row["women"], row["n"]) for row in found["recommended"]] == [(40, 100), (88, 100)]
     [difference] = found["differences"]["source"].values()
     assert difference["pairs"][0]["difference"] == pytest.approx(0.28)
+
+
+def test_two_batches_of_the_same_pictures_are_waves_although_their_tasks_differ():
+    def batch(table, first_task):
+        return pd.DataFrame(
+            {
+                "HITId": "H" + (table["face"] + first_task).astype(str),
+                "WorkerId": table["coder"],
+                "AssignmentStatus": "Approved",
+                "Input.image_url": table["face"].map("https://example.org/{}.jpg".format),
+                "Answer.gender": table["gender"],
+            }
+        )
+
+    found = numbers("agreement", batch(FIRST, 0), batch(relabelled(FIRST), 1000))
+
+    assert (counts(found)[0], "test_retest" in found) == (200, True)
