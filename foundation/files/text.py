@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2_000_000_000
 BLOCK_BYTES = 2**20
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -34,20 +37,39 @@ def decode(content: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decode_lines(
-    open_file: Callable[[], AbstractContextManager[IO[bytes]]], name: str
-) -> Iterator[str]:
-    """As `decode`, for a file of any size. Its first accent may come after gigabytes."""
+def decode_lines(open_file: Opener, name: str, longest: int = -1) -> Iterator[str]:
+    """As `decode`, for a file of any size. A line of over `longest` characters comes in parts."""
+    return _decode_parts(open_file, name, lambda file: file.readline(longest))
+
+
+def decode_blocks(open_file: Opener, name: str) -> Iterator[str]:
+    """As `decode_lines`, in parts of one size."""
+    return _decode_parts(open_file, name, lambda file: file.read(BLOCK_BYTES))
+
+
+def _decode_parts(open_file: Opener, name: str, read: Callable[[IO[str]], str]) -> Iterator[str]:
+    """A file's first accent may come after gigabytes."""
     with open_file() as file:
         blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
+        if len(sample) == 2 * BLOCK_BYTES:  # It ends within a line, and may within a character.
+            sample += b"".join(takewhile(_continues_utf8, (file.read(1) for _ in range(3))))
     # The padding completes a line ending in UTF-16.
     encoding = _detect(sample + b"\0" * (len(sample) % 2), name).encoding
-    with open_file() as file, io.TextIOWrapper(file, encoding) as lines:
+    with open_file() as file:
+        decoded = io.TextIOWrapper(file, encoding)
         try:
-            yield from (_require_text(line, name) for line in lines)
+            while part := read(decoded):
+                yield _require_text(part, name)
         except UnicodeError:
             raise _not_text_error(name) from None
+        finally:
+            if not file.closed:
+                decoded.detach()  # Closing the file is left to whoever opened it.
+
+
+def _continues_utf8(byte: bytes) -> bool:
+    return b"\x80" <= byte < b"\xc0"
 
 
 def _detect(content: bytes, name: str) -> "CharsetMatch":
