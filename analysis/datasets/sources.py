@@ -144,8 +144,13 @@ def _read(source: TableInput, expected: Collection[str]) -> InputTable:
 def _clean_frame(given: pd.DataFrame, name: str) -> pd.DataFrame:
     """Treat a frame as the reader treats a file: tidy text, no unnamed columns, no empty rows."""
     given = _with_index_as_columns(given)
-    kept = reader.named_columns((0, list(given.columns)), name)
-    columns = {given.columns[index]: _clean_column(given.iloc[:, index]) for index in kept}
+    positions, names, repeated = reader.name_columns(list(given.columns), name)
+    for error in repeated.values():
+        raise UserError(error)
+    columns = {
+        column: _clean_column(given.iloc[:, position])
+        for position, column in zip(positions, names, strict=True)
+    }
     frame = pd.DataFrame(columns, copy=False)
     has_values = frame.notna().any(axis="columns")
     if not has_values.any():

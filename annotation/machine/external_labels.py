@@ -93,7 +93,8 @@ def _read_rows(sheet: Sheet) -> list[Row]:
     # Rekognition's JSON, once flattened, has this in front of every name.
     plain = [re.sub(r"(?i)^face\W*details", "", column) for column in sheet.columns]
     needed = ("file", "face"), ("gender", "age", "age_low")
-    at = find_columns(replace(sheet, columns=plain), NAMES, *needed)
+    repeated = {key.removeprefix("facedetails"): error for key, error in sheet.repeated.items()}
+    at = find_columns(replace(sheet, columns=plain, repeated=repeated), NAMES, *needed)
     readers = {role: sheet.number_reader(at[role]) for role in NUMBERS if role in at}
     rows = []
     for number, cells in sheet.rows:

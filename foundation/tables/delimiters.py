@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from foundation.errors import UserError
+from foundation.tables import limits
 from foundation.tables.values import Row
 
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
 """The delimiter of a table of one column, whose commas are text."""
 LINES_TRIED = 200
+CHARACTERS_TRIED = 200_000
+HEADER_WITHIN = 60
+"""Rows from the top."""
 
 Known = Callable[[list[str]], int]
 """How many of a row's cells are expected column names."""
@@ -25,7 +29,7 @@ def detect(content: str, known: Known) -> tuple[str, str]:
         content = re.sub(r"(?m)^```.*", "", content)
     if declared := re.match(r'"?sep=([^"\n])"?\n', content):
         return "\n" + content[declared.end() :], declared[1]
-    lines = [line[:20_000] for line in islice(io.StringIO(content[:200_000]), LINES_TRIED)]
+    lines = [line[:20_000] for line in islice(io.StringIO(content[:CHARACTERS_TRIED]), LINES_TRIED)]
     split = {mark: _split(lines, mark) for mark in DELIMITERS}
     best = max(DELIMITERS, key=lambda mark: _fit(split[mark], known))
     return content, NO_DELIMITER if _is_one_column(split[best], known) else best
@@ -78,6 +82,7 @@ def split_rows(
                     f"{name}, row {number}: a quotation mark is opened and not closed on its line. "
                     "Remove it, or take the line breaks out of its cell."
                 )
+            limits.check_columns(name, len(cells))
             taken.clear()
             yield number, cells
     except csv.Error:

@@ -1,61 +1,64 @@
-"""A table's size is checked before it is loaded, a piece at a time, whatever it unpacks to."""
-
-import gzip
-import io
-import zipfile
-import zlib
-from contextlib import suppress
-from pathlib import Path
+"""The limits on a table's size. Each format measures a file against them before it is loaded."""
 
 from foundation.errors import UserError
 from foundation.files import text
 
 MAX_ROWS = 25_000_000
-MAX_CELLS = 500_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 450_000_000
+MAX_ROW_BYTES = 16_000_000
+MAX_ADDED_CELLS = 30_000_000
+"""The empty cells that may be added to short rows, beyond one for each cell that is written."""
+TEXT_BYTES_PER_CELL = 16
+"""Allowed on top of `text.MAX_BYTES` where a format stores a repeated text once."""
 PIECE = 2**20
 
 
-def check_shape(name: str, rows: int, cells: int) -> None:
-    if rows > MAX_ROWS:
-        raise UserError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
-    if cells > MAX_CELLS:
-        raise UserError(f"{name} has more than {MAX_CELLS:,} cells, the limit. Drop some columns.")
+def check_shape(name: str, rows: int, columns: int) -> None:
+    check_columns(name, columns)
+    check_count(name, rows, MAX_ROWS, "rows", "Split it.")
+    check_cells(name, rows * columns)
 
 
-def check_unpacked(name: str, size: int) -> None:
-    if size > text.MAX_BYTES:
-        raise UserError(f"{name} unpacks to more than {text.MAX_BYTES / 1e9:.0f} GB, the limit.")
+def check_columns(name: str, columns: int) -> None:
+    check_count(name, columns, MAX_COLUMNS, "columns", "Drop some.")
 
 
-def check_file(path: Path, delimiters: str) -> None:
-    """A file that cannot be read is left for the reader to explain. So is a pipe, read once."""
-    with suppress(OSError, EOFError, zlib.error):
-        if not path.is_file() or path.stat().st_size > text.MAX_BYTES:
-            return
-        with path.open("rb") as file:
-            is_packed = file.peek().startswith(b"\x1f\x8b")
-            if is_packed or path.stat().st_size > min(MAX_ROWS, MAX_CELLS):
-                _count(gzip.GzipFile(fileobj=file) if is_packed else file, path.name, delimiters)
+def check_cells(name: str, cells: int) -> None:
+    check_count(name, cells, MAX_CELLS, "cells", "Drop some columns.")
 
 
-def _count(stream: io.BufferedIOBase, name: str, delimiters: str) -> None:
-    size, marks = 0, dict.fromkeys(f"\n\r{delimiters}".encode(), 0)
-    while piece := stream.read(PIECE):
-        if not size and piece.startswith((b"PAR1", b"PK\x03\x04", b"<stata_dta>")):
-            marks.clear()  # Such a file has no lines.
-        check_unpacked(name, size := size + len(piece))
-        for mark in marks:
-            marks[mark] += piece.count(mark) if mark in piece else 0
-        counts = [*marks.values(), 0, 0, 0]
-        lines = max(counts[:2])
-        check_shape(name, lines - 1, lines + max(counts[2:]))
+def check_count(name: str, count: int, limit: int, things: str, advice: str) -> None:
+    if count > limit:
+        raise UserError(f"{name} has more than {limit:,} {things}, the limit. {advice}")
 
 
-def check_workbook(content: bytes, name: str) -> None:
-    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError):
-        with zipfile.ZipFile(io.BytesIO(content)) as book:
-            parts = book.infolist()
-        check_unpacked(name, sum(part.file_size for part in parts))
-        # Only these are unpacked a piece at a time, and no spreadsheet writes another.
-        if {part.compress_type for part in parts} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
-            raise UserError(f"{name} cannot be read as a workbook. Save the table as xlsx or CSV.")
+def check_short_rows(name: str, rows: int, columns: int, written: int) -> None:
+    """For formats in which a row may leave cells out. `written` counts those that are there."""
+    check_shape(name, rows, columns)
+    if rows * columns - written > MAX_ADDED_CELLS + written:
+        raise UserError(
+            f"{name} has {columns:,} columns, and its rows leave most of them out: they lack more "
+            f"than {MAX_ADDED_CELLS:,} cells, the limit. Drop the columns that are rarely used."
+        )
+
+
+def check_row_length(where: str, length: int) -> None:
+    if length > MAX_ROW_BYTES:
+        raise UserError(f"{where} has a row longer than {in_units(MAX_ROW_BYTES)}, the limit.")
+
+
+def check_unpacked(name: str, size: int, limit: int = 0) -> None:
+    if size > (limit := limit or text.MAX_BYTES):
+        raise UserError(
+            f"{name} unpacks to more than {in_units(limit)}, the limit. "
+            "Split it, or drop its longest columns."
+        )
+
+
+def text_allowance(cells: int) -> int:
+    return text.MAX_BYTES + TEXT_BYTES_PER_CELL * cells
+
+
+def in_units(size: int) -> str:
+    return f"{size / 1e9:.2g} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"

@@ -23,10 +23,10 @@ def read_list(path: Path, names: Sequence[str], others: Collection[str] = ()) ->
     loaded = reader.load(path, expected)
     rows = loaded.rows
     if loaded.header_first or not rows or _has_header(rows, names):
-        return reader.to_sheet(loaded, path.name, expected)
+        return reader.plain_sheet(loaded, path.name, expected)
     if any(sum(map(bool, cells)) > 1 for _, cells in rows):
         if not (content := _plain_text(path)):
-            return reader.to_sheet(loaded, path.name, expected)
+            return reader.plain_sheet(loaded, path.name, expected)
         lines = enumerate(map(reader.clean, content.split("\n")), 1)
         rows = [(number, [line]) for number, line in lines if line]
     rows = [(number, ["".join(cells)]) for number, cells in rows]
