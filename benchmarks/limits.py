@@ -15,8 +15,10 @@ from pathlib import Path
 import httpx
 
 from benchmarks import support
+from tests.support import oversized_tables, workbooks
 
 MILLION = 1_000_000
+LINE = b"1" * 9999 + b"\n"
 
 
 def _png(path: Path) -> None:
@@ -52,11 +54,8 @@ def _lying_zip(path: Path) -> None:
     path.write_bytes(_listed(member, entry[:24] + struct.pack("<L", 1000) + entry[28:], 1))
 
 
-def _parquet(path: Path) -> None:
-    import pyarrow
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(pyarrow.table({"a": pyarrow.repeat(True, 26 * MILLION)}), path)
+def _full_sheet(path: Path) -> None:
+    workbooks.xlsx(path, [f"<row>{'<c><v>1</v></c>' * 30}</row>" * 1024] * 1024)
 
 
 CASES: dict[str, Callable[[Path], object]] = {
@@ -65,8 +64,9 @@ CASES: dict[str, Callable[[Path], object]] = {
     "100-GB-unpacked.zip": lambda path: path.write_bytes(_listed(*_zip_of(10**8, 8), 1000)),
     "300-MB-declared-as-1-kB.zip": _lying_zip,
     "26-million-rows.csv": lambda path: path.write_bytes(b"1,2,3\n" * 26 * MILLION),
-    "26-million-rows.parquet": _parquet,
-    "10-GB-unpacked.csv.gz": lambda path: path.write_bytes(gzip.compress(b"1" * 10**7) * 1000),
+    "10-GB-unpacked.csv.gz": lambda path: path.write_bytes(gzip.compress(LINE * 1000) * 1000),
+    "full-sheet-of-30-columns.xlsx": _full_sheet,
+    **{name: write for name, (write, _) in oversized_tables.CASES.items()},
 }
 
 
@@ -74,10 +74,12 @@ def refuse(path: Path) -> None:
     import django
 
     django.setup()
+    oversized_tables.cap_memory()
     from corpus.sources import archive
     from foundation.errors import UserError
     from foundation.files import imaging
     from foundation.tables.reader import read_table
+    from foundation.tables.stream_reader import stream_table
 
     started, before = time.process_time(), _peak_mb()
     try:
@@ -86,6 +88,8 @@ def refuse(path: Path) -> None:
         elif path.suffix == ".zip":
             with archive.open_zip(path) as source:
                 next(iter(source.files)).read()
+        elif ".streamed." in path.name:
+            list(stream_table(path).rows)
         else:
             read_table(path)
     except UserError as error:
