@@ -96,7 +96,7 @@ def draw_ages(
         return for_each(partial(rng.normal, 0, sd), *keys)
 
     def spread() -> np.ndarray:
-        by_category = normal(4 * study.category.any(), study.category, study.group)
+        by_category = normal(4 * bool(study.category.any()), study.category, study.group)
         return by_category + normal(2, study.coder)
 
     level = 45 + spread() + normal(5, study.image) + normal(5, study.face)

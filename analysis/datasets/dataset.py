@@ -180,10 +180,8 @@ class Dataset:
         return next((column for column in self.frame.columns if column_key(column) == key), None)
 
     def require_column(self, name: str) -> str:
-        if column_key(name) in self.repeated:
-            raise UserError(self.repeated[column_key(name)])
-        if column := self.find_column(name):
-            return column
+        if (at := find_column(self.frame.columns, [name], self.repeated)) is not None:
+            return str(self.frame.columns[at])
         hint = suggest(name, self.frame.columns)
         raise UserError(f"{self.source} has no column '{name}'. {hint}")
 

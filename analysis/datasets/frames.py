@@ -43,16 +43,19 @@ def read_value_labels(frame: pd.DataFrame) -> ValueLabels:
     }
 
 
-def clean(given: pd.DataFrame, name: str) -> pd.DataFrame:
-    """With tidy text, no unnamed columns and no empty rows."""
+def clean(given: pd.DataFrame, name: str) -> tuple[pd.DataFrame, dict[str, str]]:
+    """With tidy text, no unnamed columns and no empty rows. Also returns the repeated names."""
     given = _with_index_as_columns(given)
-    kept = reader.named_columns((0, list(given.columns)), name)
-    columns = {given.columns[index]: _clean_column(given.iloc[:, index]) for index in kept}
+    header = reader.name_columns(
+        list(given.columns), name, lambda a, b: given.iloc[:, a].equals(given.iloc[:, b])
+    )
+    named = zip(header.names, header.positions, strict=True)
+    columns = {column: _clean_column(given.iloc[:, at]) for column, at in named}
     frame = pd.DataFrame(columns, copy=False)
     has_values = frame.notna().any(axis="columns")
     if not has_values.any():
         raise UserError(f"{name} has a header and no rows.")
-    return frame if has_values.all() else frame[has_values]
+    return frame if has_values.all() else frame[has_values], header.repeated
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -61,6 +64,7 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     A row's number is its label in an integer index, as pandas prints it, or else its position.
     """
     frame = frame.set_axis(list(map(_column_name, frame.columns)), axis="columns")
+    frame.attrs = {}  # pandas would copy them at every step.
     index, keys = frame.index, set(map(column_key, frame.columns))
     for level, name in reversed(list(enumerate(map(_column_name, index.names)))):
         if name and column_key(name) not in keys:

@@ -17,6 +17,7 @@ from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables import values
+from foundation.tables.value_labels import NO_ANSWER
 from foundation.vocabulary import AGE_BINS, FEMALE, MALE, MAX_AGE, find_age_bin
 
 
@@ -264,6 +265,11 @@ def _apply_scale_options(question: Ratings, options: ScaleOptions) -> Ratings:
         question = _on_stated_scale(question, options.categories)
     if not (level := options.level):
         return question
+    if level != "nominal" and question.stated_codes and not options.categories:
+        pairs = zip(question.categories, question.stated_codes, strict=True)
+        scale = {word: code for word, code in pairs if not NO_ANSWER.match(word)}
+        question = question.with_categories(list(scale))  # "Don't know" has no place in an order.
+        question = replace(question, offered=list(scale), stated_codes=list(scale.values()))
     if level in ("interval", "ratio") and question.stated_codes and not options.categories:
         codes = list(question.stated_codes)
         question = replace(question, categories=codes, offered=codes)

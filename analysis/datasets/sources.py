@@ -1,5 +1,6 @@
 """Read a file or a data frame into a dataset."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,9 @@ from foundation.options.messages import mention
 from foundation.tables import layouts, reader, values
 from foundation.tables.reader import RawRows, Row
 
-ROWS_TO_RECOGNISE = 5
+ROWS_TO_RECOGNISE = 20
+COPY = re.compile(r"(.+) \(\d+\)")
+"""How the reader renames a repeated column."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,7 @@ def _from_typed(frame: pd.DataFrame, reading: Reading, expected: Collection[str]
     if layouts.is_known(frames.to_rows(frame.head(ROWS_TO_RECOGNISE))):
         data = _from_rows(RawRows(frames.to_rows(frame), header_first=True), reading, expected)
     else:
-        data = _to_dataset(frames.clean(frame, reading.name), reading)
+        data = _to_dataset(*frames.clean(frame, reading.name), reading)
     data.value_labels = frames.read_value_labels(frame)
     return data
 
@@ -138,8 +141,9 @@ def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> 
         other_sheets=loaded.other_sheets,
         layout=layout.name if layout else None,
     )
-    data = _to_dataset(pd.DataFrame(rows, numbers, sheet.columns, dtype=object), reading)
-    data.notes, data.repeated, data.layout = sheet.remarks(), sheet.repeated, layout
+    frame = pd.DataFrame(rows, numbers, sheet.columns, dtype=object)
+    data = _to_dataset(frame, sheet.repeated, reading)
+    data.notes, data.layout = replace(sheet, other_sheets=()).remarks(), layout
     data.semicolon_files = {reading.name} if sheet.semicolons else set()
     if layout:
         data.notes += layout.notes
@@ -150,8 +154,17 @@ def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> 
     return data
 
 
-def _to_dataset(frame: pd.DataFrame, reading: Reading) -> Dataset:
-    data = Dataset(reading.name, pd.concat({reading.name: frame}))
+def _to_dataset(frame: pd.DataFrame, repeated: Mapping[str, str], reading: Reading) -> Dataset:
+    # A column that was pasted twice must not pass for a second coder.
+    copies = [
+        name
+        for name in frame.columns
+        if (copy := COPY.fullmatch(name))
+        and copy[1] in frame
+        and frame[name].equals(frame[copy[1]])
+    ]
+    data = Dataset(reading.name, pd.concat({reading.name: frame.drop(columns=copies)}))
+    data.repeated = repeated
     data.read_as.inputs.append(replace(reading, rows=len(frame)))
     return data
 

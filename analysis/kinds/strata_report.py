@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def compare_within(
     column: str,
     measure: Measure,
     ratios: Ratios,
-    groups: pd.Categorical,
+    groups: "pd.Categorical[Any]",
     strata: Strata,
     subtracted: np.ndarray | None = None,
 ) -> Stratified:

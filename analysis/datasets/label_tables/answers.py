@@ -13,6 +13,7 @@ from foundation.errors import UserError, suggest
 from foundation.tables import values
 from foundation.tables.reader import column_key
 from foundation.tables.shapes import names
+from foundation.tables.value_labels import NO_ANSWER
 from foundation.wording import abridge
 
 NAMED_ROLES = ("gender", "age_bin", "age")
@@ -196,11 +197,12 @@ def _read_age_groups(data: Dataset) -> None:
         return
     if holds_only(data, column, vocabulary.find_age_bin):
         return
-    if not (groups := list(data.value_labels.get(column, ())) or _consecutive_ranges(data, column)):
+    labelled = [word for word in data.value_labels.get(column, ()) if not NO_ANSWER.match(word)]
+    if not (groups := labelled or _consecutive_ranges(data, column)):
         return
     numbers = {_group_key(group): number for number, group in enumerate(groups, 1)}
     data.frame = data.frame.assign(
-        **{column: data.parse(column, lambda text: numbers[_group_key(text)])}
+        **{column: data.parse(column, lambda text: numbers.get(_group_key(text)))}
     )
     data.age_bins, data.found["age_bin"], data.found["age"] = groups, column, ""
     data.chosen = {key: name for key, name in data.chosen.items() if key != "age"}

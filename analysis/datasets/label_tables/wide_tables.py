@@ -9,13 +9,10 @@ from analysis.datasets.label_tables import answers, columns, identifiers
 from analysis.datasets.roles import ShapeOptions
 from foundation.errors import UserError
 from foundation.options.messages import mention
-from foundation.tables.reader import column_key
+from foundation.tables.reader import ROW_NAME, column_key
 from foundation.tables.shapes import names, wide
 from foundation.tables.shapes.wide import Sample, Wide
 from foundation.wording import abridge
-
-ROW_NAMES = "row name"
-"""What the reader calls an unnamed first column."""
 
 
 def make_long(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Wide | None:
@@ -64,7 +61,7 @@ def _has_final_answers(data: Dataset, found: Wide) -> bool:
 
 def _to_sample(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Sample:
     units = data.columns_of([columns.unit_role(data), "image"]) or identifiers.likely_units(data)
-    units += filter(None, [data.find_column(ROW_NAMES)])
+    units += filter(None, [data.find_column(ROW_NAME)])
     units.sort(key=lambda name: column_key(name) in wide.VAGUE_IDS)
     likely = [name for name in identifiers.likely_coders(data) if name not in units]
     coders = (data.columns_of(["coder"]) or likely)[:1]

@@ -3,6 +3,7 @@
 import krippendorff
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from tests.support.label_tables import counts, numbers, offered, rejected, saved
@@ -237,3 +238,31 @@ def test_a_qualtrics_loop_gives_the_labels_and_not_the_respondents_own_answers()
 
     assert alphas(table) == {"gender": alpha("gender"), "age": alpha("age")}
     assert numbers("regress", table, outcome="respondent_age", terms=["years"])["n"] == 3
+
+
+def test_a_labelled_do_not_know_is_not_the_top_of_its_scale(tmp_path):
+    table = LONG[["face", "coder"]].assign(rating=LONG["warmth"].mask(LONG.index % 9 == 0, 99))
+    words = {code: f"step {code}" for code in range(9)} | {99: "Don't know"}
+    pyreadstat.write_sav(table, path := tmp_path / "a.sav", variable_value_labels={"rating": words})
+    plain = table[table["rating"] < 99]
+
+    for level in ("ordinal", "interval"):
+        found, right = (numbers("agreement", one, level=level) for one in (path, plain))
+        assert found["questions"]["label"]["alpha"] == pytest.approx(
+            right["questions"]["label"]["alpha"]
+        )
+    assert numbers("regress", path, outcome="rating", terms=["coder"])["n"] == len(plain)
+
+
+def test_a_repeated_column_is_refused_only_if_it_is_used(tmp_path):
+    def with_header(extra):
+        rows = LONG[["face", "coder", "gender", "age", "warmth", "poise"]].to_csv(
+            index=False, header=False
+        )
+        return saved(tmp_path, f"face,coder,gender,age,{extra}\n{rows}")
+
+    assert alphas(with_header("score,score")) == alphas(with_header("note,note")) == alphas(LONG)
+    with rejected("2 columns are called 'age'"):
+        alphas(with_header("age,note"))
+    with rejected("2 columns are called 'note'"):
+        numbers("regress", with_header("note,note"), outcome="age", terms=["note"])
