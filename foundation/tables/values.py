@@ -12,7 +12,6 @@ Row = tuple[int, list[str]]
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "–", "—"})
-MISSING |= {"consent_revoked", "data_expired"}  # Prolific's, wherever its columns were copied to.
 # A spreadsheet saves true and false again in its own language.
 TRUE = frozenset({"yes", "y", "true", "t", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero"})
 FALSE = frozenset({"no", "n", "false", "f", "0", "falsch", "faux", "falso"})
