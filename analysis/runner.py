@@ -13,7 +13,7 @@ from analysis.results import Result, TooLittleDataError
 from foundation.errors import UserError, suggest
 from foundation.options import Options
 from foundation.progress import Progress, no_progress
-from foundation.tables.shapes.wide import RANGE
+from foundation.tables.shapes.base import RANGE
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -31,7 +31,7 @@ MAX_AGE = 122
 
 GENDER_COLUMNS = ("gender", "img_gender", "image_gender", "perceived_gender", "sex")
 AGE_BIN_COLUMNS = ("age_bin", "img_age", "perceived_age", "img_age_cat", "age_group")
-LABEL_COLUMNS = ("label", "rating", "answer", "value", "score")
+LABEL_COLUMNS = ("label", "rating", "answer", "value", "score", "response")
 AGE_YEARS_COLUMNS = ("age", "age_years")
 """A column called `age` may hold bins instead: see `could_be_bin_numbers`."""
 

@@ -22,6 +22,13 @@ def assign(parts: Sequence[Dataset], roles: Mapping[str, Role], columns: Mapping
         scope, _, role = key.rpartition(":")
         if scope and scope not in by_name:
             raise UserError(f"There is no input '{scope}'. {suggest(scope, by_name)}")
+        if (
+            len(tables) > 1
+            and column == "source"
+            and not any(p.find_column(column) for p in tables)
+        ):
+            for part, name in zip(tables, source_names(tables), strict=True):
+                part.frame = part.frame.assign(source=name)  # Such as one sheet per category.
         having = [part for part in tables if part.find_column(column)] if column else []
         # A column that no input has may yet come from reshaping a wide table.
         for part in [by_name[scope]] if scope else having or tables:

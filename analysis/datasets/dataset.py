@@ -377,7 +377,9 @@ class Dataset:
 
     def missing_column_error(self, *roles: str) -> UserError:
         texts = self.layout.question_texts if self.layout else {}
-        names = (f"{n} (“{texts[n][:60]}”)" if n in texts else n for n in self.frame.columns)
+        asked = self.layout.answers.values() if self.layout else ()
+        columns = sorted(self.frame.columns, key=lambda n: n not in (*asked, *self.questions))
+        names = (f"{n} (“{texts[n][:60]}”)" if n in texts and n in asked else n for n in columns)
         return UserError(
             f"{self.source} has no column for the {roles[0]}. Its columns are: "
             f"{', '.join(names)}. Name the right one with "

@@ -81,7 +81,9 @@ def require_gender(data: Dataset, options: LabelOptions = DEFAULTS) -> Ratings:
     return found
 
 
-def by_category(data: Dataset, options: LabelOptions = DEFAULTS) -> pd.DataFrame:
+def by_category(
+    data: Dataset, options: LabelOptions = DEFAULTS, *, with_ages: bool = True
+) -> pd.DataFrame:
     """One row per resolved face, `category` and search `variant`, which is "" for a neutral search.
 
     The other columns are those of `Answers.combine`.
@@ -92,7 +94,7 @@ def by_category(data: Dataset, options: LabelOptions = DEFAULTS) -> pd.DataFrame
     data.drop(require_gender(data, options).codes < 0, "no gender")
     data.drop(data.is_blank(column), "no category")
     ages = np.full(len(data.frame), np.nan)
-    if age := ratings.read_age(data, options):
+    if with_ages and (age := ratings.read_age(data, options)):
         ratings.reject_impossible(data, age)
         ages = ratings.put_in_bins(age, options.bin_edges).values
     answers = Answers(face_ids(data), require_gender(data, options), ages)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, field_validator
 from analysis.interface import Column, InputOptions, Role
 from foundation.options import Input
 from foundation.tables.reader import column_key
-from foundation.tables.shapes.wide import WideOptions
+from foundation.tables.shapes.base import WideOptions
 from foundation.vocabulary import AGE_BIN_COLUMNS, AGE_YEARS_COLUMNS, GENDER_COLUMNS, LABEL_COLUMNS
 
 LABEL_ROLES = {

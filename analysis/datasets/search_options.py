@@ -26,7 +26,7 @@ ROLES = {
     "faces": Role("the number of faces in the image", ["faces", "n_faces", "face_count"]),
     "region": Role("where the search was made, a control", ["region", "location", "country"]),
     "browser": Role("the browser, a control", ["browser"]),
-    "wave": Role("the wave of collection", ["wave"]),
+    "wave": Role("the wave of collection", ["wave", "round", "timepoint", "period"]),
     "categories": Role("several categories joined together, in our exports", ["categories"], False),
     **{
         role: LABEL_ROLES[role] for role in ("coder", "has_face", "passed", "status", "face_status")

@@ -67,8 +67,19 @@ def filter_rows(data: Dataset, options: SearchOptions) -> None:
     if (query := data.column("query")) and data.column("categories"):
         split = data.text(query).map(split_names)
         data.frame = data.frame.assign(**{query: split}).explode(query)
+    if not data.column("wave"):
+        data.notes += _suggest_waves(data)
     if options.folders:
         _split_folders(data, [name.casefold() for name in options.folders])
+
+
+def _suggest_waves(data: Dataset) -> list[str]:
+    times = filter(None, map(data.find_column, ("year", "month", "date", "time", "session")))
+    return [
+        f"The values of {name} are pooled. If they are waves, use {mention_column('wave', name)}."
+        for name in times
+        if 1 < len(data.distinct(name)) <= MAX_CONTROL_LEVELS
+    ]
 
 
 def wave_column(data: Dataset) -> str:

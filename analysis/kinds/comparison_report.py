@@ -15,7 +15,7 @@ from analysis.results import (
 )
 from analysis.stats.comparisons import Bounds, Comparison, FTest
 from analysis.stats.contrasts import ALPHA
-from foundation.wording import count
+from foundation.wording import abridge, count
 
 MAX_NAMED = 6
 
@@ -142,7 +142,7 @@ def evidence(measure: Measure, comparison: Comparison) -> str:
         parts.append(_f_phrase(comparison.joint))
     elif (pair := comparison.only_pair) and pair.interval:
         parts.append(f"95% CI {measure.bounds(pair.interval)}")
-    only = [f"for these values of {name} only" for name in comparison.fixed]
+    only = [f"for these values of {abridge(comparison.fixed)} only"] if comparison.fixed else []
     return ", ".join([*parts, p_phrase(comparison.p), *only])
 
 

@@ -147,7 +147,8 @@ def on_standing_changed(person: Person, **details: Any) -> None:
 def on_images_changed(image_ids: list[int], **details: Any) -> None:
     """They were hidden, restored or erased. Cached tables name them, and a pack may hold them."""
     owners = Image.objects.filter(pk__in=image_ids).values("collection")
-    erase(Run.objects.filter(Q(collection__in=owners) | Q(collections_read__in=owners)).distinct())
+    erase(Run.objects.filter(collection__in=owners))
+    erase(Run.objects.filter(collections_read__in=owners).distinct())
     _erase_for_studies(pools.find_affected_studies(image_ids))
 
 

@@ -9,7 +9,7 @@ from annotation.scheme import AGE, Scheme
 from foundation.errors import UserError, suggest
 from foundation.options import Input
 from foundation.options.messages import by_audience
-from foundation.tables.shapes.wide import WideOptions
+from foundation.tables.shapes.base import WideOptions
 
 ROLES = {
     "coder": "coder coder_id worker_id worker rater rater_id annotator annotator_id judge",

@@ -6,8 +6,8 @@ from annotation.importing.options import Reading
 from foundation.tables.layouts.base import Layout
 from foundation.tables.layouts.numbered import Slot
 from foundation.tables.reader import Sheet
-from foundation.tables.shapes import names, wide
-from foundation.tables.shapes.wide import LABEL, SAMPLE_ROWS, Sample, WideOptions
+from foundation.tables.shapes import base, names, wide
+from foundation.tables.shapes.base import LABEL, SAMPLE_ROWS, Sample, WideOptions
 
 HEADING = "heading"
 """The column for headings that are bare numbers, which could be faces' ids or files' names."""
@@ -36,9 +36,10 @@ def find_slots(
         [column for column in possible if column not in named.values()],
         unit,
         coder,
-        ids_repeat=len(set(ids)) < (1 - wide.MOSTLY_DISTINCT) * len(ids),
+        ids_repeat=len(set(ids)) < (1 - base.MOSTLY_DISTINCT) * len(ids),
         answers=[named[key] for key in questions if key in named] if unit else [],
         questions=[name for usual in questions.values() for name in usual],
+        texts=layout.question_texts,
     )
     options = WideOptions(coder_columns=reading.coder_columns, unit_columns=reading.unit_columns)
     if not (shape := wide.find_wide(sample, options)):

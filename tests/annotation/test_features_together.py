@@ -11,7 +11,7 @@ from foundation.errors import UserError
 from tests.support.invariants import assert_rules_hold
 from tests.support.kept import is_current, is_kept, kept_result
 from tests.support.known import HIDDEN, PRACTICE, give, reach_known, study_with_known
-from tests.support.label_tables import numbers, saved
+from tests.support.label_tables import findings, numbers, saved
 from tests.support.labelling import (
     MAN,
     NO_CHECK,
@@ -130,4 +130,4 @@ def test_a_returned_coder_changes_no_number(kind):
     after = numbers(kind, study)
 
     assert after.pop("dropped") == {**before.pop("dropped"), "status returned": 8}
-    assert after == before
+    assert findings(after) == findings(before)

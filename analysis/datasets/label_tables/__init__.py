@@ -51,6 +51,7 @@ def _arrange(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Non
         question = answer_rows.find_question_column(data, options)
         if not wide:
             identifiers.settle(data, compares_coders, question)
+        answers.drop_final_answers(data)
         if question:
             answer_rows.spread(data, question)
     elif options.coder_columns or options.unit_columns:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from analysis.datasets import labels, levels
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.label_tables import answers, columns, identifiers
+from analysis.datasets.label_tables import answers, columns
+from analysis.datasets.label_tables.units import likely_units
 from analysis.datasets.roles import ShapeOptions
 from analysis.stats import voting
 from foundation.tables.shapes import names
@@ -23,7 +24,9 @@ def find_question_column(data: Dataset, options: ShapeOptions) -> str | None:
         return data.column("question")
     named = data.column("question")
     data.found["question"] = ""
-    if not data.column("label") or not (columns.id_columns(data) or identifiers.likely_units(data)):
+    if data.layout and named and not data.column("label") and len(data.layout.answers) == 1:
+        [data.found["label"]] = data.layout.answers.values()
+    if not data.column("label") or not (columns.id_columns(data) or likely_units(data)):
         return None  # In some data sets, `question` is the thing that was labelled.
     others = [*columns.free_columns(data), *data.columns_of(["unit"])]
     column = named or next((name for name in others if _names_questions(data, name)), None)

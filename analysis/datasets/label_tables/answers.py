@@ -1,8 +1,10 @@
 """Decide which columns hold the coders' answers."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from analysis.datasets import parsers
 from analysis.datasets.dataset import Dataset
@@ -10,16 +12,18 @@ from analysis.datasets.label_tables import columns
 from analysis.datasets.roles import ShapeOptions
 from foundation import vocabulary
 from foundation.errors import UserError, suggest
+from foundation.options.messages import mention
 from foundation.tables import values
 from foundation.tables.reader import column_key
 from foundation.tables.shapes import names
-from foundation.tables.value_labels import NO_ANSWER
 from foundation.wording import abridge
 
 NAMED_ROLES = ("gender", "age_bin", "age")
 REVIEW_COLUMNS = ("status", "assignment_status", "review_status", "approval")
 REVIEWS = {"approved", "accepted", "submitted", "pending", "awaiting review", "rejected"}
-LABELS_TO_SHOW_A_TRAIT = 3
+LIFE_STAGES = ("bab|infant|child", "teen|adolesc", "young", "middle", "old|senior|elder")
+FEWEST_REPEATS = 6
+"""Further labels by the same coders, to show that a column is about them."""
 
 
 def drop_rejected(data: Dataset) -> None:
@@ -30,6 +34,15 @@ def drop_rejected(data: Dataset) -> None:
             data.drop(np.array([*words, ""])[codes] == "rejected", "rejected")
             if column == data.column("status"):
                 data.found["status"] = ""
+
+
+def drop_final_answers(data: Dataset) -> None:
+    """Rows whose coder is called final or consensus."""
+    if coder := data.column("coder"):
+        codes, coders = data.factorize(coder)
+        is_final = np.array([names.suggests(names.FINAL, name) for name in coders], dtype=bool)
+        if not is_final.all():
+            data.drop(is_final[codes], "a final answer, and not a coder's")
 
 
 def adopt(data: Dataset, questions: list[str], *, keeps_others: bool) -> None:
@@ -89,6 +102,12 @@ def _choose_column(data: Dataset, role: str) -> None:
     if role in data.chosen:
         return
     named = data.columns_of([role]) if role in data.found else data.named_columns(role)
+    if named and _is_respondents(data):
+        raise UserError(
+            f"{data.source} has one row per respondent and names no face, so {named[0]} may be "
+            f"their own. Name the faces' columns with {mention('unit_columns')}. If each row is "
+            f"about one face, use {data.mention_column(role, named[0])}."
+        )
     traits = [name for name in named if _is_coders_trait(data, name)]
     data.notes += [
         f"{name} never changes for a coder, so it was read as the coder's own. If it is their "
@@ -111,6 +130,11 @@ def _choose_column(data: Dataset, role: str) -> None:
     data.found[role] = next(iter(left), "")
 
 
+def _is_respondents(data: Dataset) -> bool:
+    is_survey = data.layout and not data.layout.is_face_set and not columns.id_columns(data)
+    return bool(is_survey) and data.chosen.keys().isdisjoint(NAMED_ROLES)
+
+
 def _say_the_same(data: Dataset, first: str, second: str) -> bool:
     both = data.view(data.frame[~data.is_blank(first) & ~data.is_blank(second)])
     ours, theirs = (both.encode(name, parsers.gender_key)[0] + 1 for name in (first, second))
@@ -124,21 +148,25 @@ def _varies_within_faces(data: Dataset, column: str) -> bool:
 
 
 def _is_coders_trait(data: Dataset, column: str) -> bool:
-    if not (coder := data.column("coder")):
+    """Whether coders keep to one value, but for slips, while a face gets several."""
+    if not (coder := data.column("coder")) or not _varies_within_faces(data, column):
         return False
-    coders = data.codes(coder)
-    return (
-        len(coders) >= LABELS_TO_SHOW_A_TRAIT * columns.size(coders)
-        and columns.determines(coders, data.codes(column))
-        and _varies_within_faces(data, column)
-    )
+    answers = data.encode(column, parsers.gender_key)[0]
+    coders, answers = data.codes(coder)[answers >= 0], answers[answers >= 0]
+    if (again := len(coders) - len(np.unique(coders))) < FEWEST_REPEATS:
+        return False
+    times = pd.Series(answers).groupby([coders, answers]).size()
+    slips = len(coders) - times.groupby(level=0).max().sum()
+    # An answer that nearly everyone gives is constant for most coders too.
+    by_chance = again * (1 - np.bincount(answers).max() / len(answers))
+    return bool(slips <= by_chance / 10 and by_chance >= 2)
 
 
 def _is_question(data: Dataset, name: str, column: str) -> bool:
     """Of several, those that are remarks or the coder's own traits are left out."""
     if len(data.questions) == 1:
         return True
-    is_remark = not names.REMARKS.isdisjoint(names.words(name))
+    is_remark = names.has_word(name, names.REMARK)
     is_answer = columns.cells(data, column).could_be_answers and not is_remark
     return is_answer and not _is_coders_trait(data, column)
 
@@ -197,16 +225,33 @@ def _read_age_groups(data: Dataset) -> None:
         return
     if holds_only(data, column, vocabulary.find_age_bin):
         return
-    labelled = [word for word in data.value_labels.get(column, ()) if not NO_ANSWER.match(word)]
-    if not (groups := labelled or _consecutive_ranges(data, column)):
+    if not (groups := _labelled_groups(data, column) or _consecutive_ranges(data, column)):
         return
     numbers = {_group_key(group): number for number, group in enumerate(groups, 1)}
-    data.frame = data.frame.assign(
-        **{column: data.parse(column, lambda text: numbers.get(_group_key(text)))}
-    )
+    columns.add(data, {column: data.parse(column, lambda text: numbers.get(_group_key(text)))})
+    data.notes.append(f"The age bins of {column}, youngest first: {', '.join(groups)}.")
     data.age_bins, data.found["age_bin"], data.found["age"] = groups, column, ""
     data.chosen = {key: name for key, name in data.chosen.items() if key != "age"}
     data.value_labels = {key: scale for key, scale in data.value_labels.items() if key != column}
+
+
+def _labelled_groups(data: Dataset, column: str) -> list[str]:
+    """Codes may run from old to young, or follow the alphabet."""
+    words = list(data.value_labels.get(column, ()))
+    ranges = {word: found[0] for word in words if (found := vocabulary.parse_age_range(word))}
+    if len(ranges) == len(words):
+        return sorted(words, key=ranges.__getitem__)
+    stages = [stage for word in words if (stage := _life_stage(word)) is not None]
+    if len(set(stages)) < 2 or stages != sorted(stages):
+        raise UserError(
+            f"{data.source}, column {column}: its labels do not show which of {abridge(words)} is "
+            "youngest. Label them with their years, as in 18-29, or save the bins' numbers."
+        )
+    return words
+
+
+def _life_stage(words: str) -> int | None:
+    return next((at for at, stage in enumerate(LIFE_STAGES) if re.search(stage, words, re.I)), None)
 
 
 def _group_key(text: str) -> object:

@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.datasets import coding, labels
 from analysis.datasets.dataset import Dataset
 from foundation.tables.reader import column_key
+from foundation.tables.shapes.base import SAMPLE_ROWS
 from foundation.tables.shapes.scales import Cells
-from foundation.tables.shapes.wide import SAMPLE_ROWS
 
 ANSWER_ROLES = (*labels.ANSWER_ROLES, "young")
 COUNT_ROLES = ("women", "men", "female", "male", "gap", "age_women", "count")

@@ -1,7 +1,7 @@
 """Do rows with the same id show the same face? Their answers say.
 
-Two labels of one face agree more than those of faces with neighbouring ids. Neighbours, and not
-random faces, are the baseline, since two files may both be sorted by category or by gender.
+Two labels of one face agree more than those of faces with neighbouring ids in the same category.
+Neighbours, and not random faces, are the baseline, since two files may both be sorted alike.
 """
 
 import re
@@ -19,10 +19,12 @@ from analysis.stats import voting
 from foundation.tables import values
 
 FEWEST_PAIRS, MOST_PAIRS = 6, 4000
-NEIGHBOURS = (1, 2, 3)
+NEIGHBOURS = 12
+"""On each side. Ids may cycle through categories."""
 STANDARD_ERRORS = 2.5
 LEAST_AGREEMENT = 0.25
-"""Labels of one face are expected to agree at least this much, unless its coders agree less."""
+SHARE_OF_USUAL = 0.6
+"""Labels of one face in two groups agree nearly as much as they do within one."""
 
 
 class Verdict(Enum):
@@ -74,11 +76,10 @@ def _verdict(found: list[Agreement | None], expected: list[Agreement | None]) ->
     for agreement, usual in zip(found, expected, strict=True):
         if agreement is None or (usual and not usual.is_real):
             continue  # Coders do not agree on this question anyway.
-        if agreement.value + 2 * agreement.se < max(
-            LEAST_AGREEMENT, usual.value / 2 if usual else 0
-        ):
+        least = max(LEAST_AGREEMENT, SHARE_OF_USUAL * usual.value if usual else 0)
+        if agreement.value + 2 * agreement.se < least:
             verdicts.add(Verdict.DIFFERENT)
-        elif agreement.is_real:
+        elif agreement.is_real and agreement.value >= least:
             verdicts.add(Verdict.SAME)
     return verdicts.pop() if len(verdicts) == 1 else Verdict.UNSURE
 
@@ -101,7 +102,10 @@ def _ordered(data: Dataset, id_columns: list[str], pairs: Pairs, groups: np.ndar
     left, right = pairs.left[:MOST_PAIRS], pairs.right[:MOST_PAIRS]
     ids = columns.joined_text(data.view(data.frame[id_columns].iloc[left]), id_columns)
     padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in ids]
-    order = np.lexsort((np.array(padded, dtype=str), groups[right], groups[left]))
+    places = data.columns_of(["category", "query"])
+    rows = data.view(data.frame[places].iloc[left])
+    keys = [rows.codes(name) for name in places if name not in id_columns]
+    order = np.lexsort((np.array(padded, dtype=str), *keys, groups[right], groups[left]))
     return Pairs(left[order], right[order])
 
 
@@ -134,7 +138,8 @@ def _agreement(answers: np.ndarray, are_numbers: bool) -> Agreement | None:
         gaps = np.abs(left - np.roll(right, shift))
         return gaps if are_numbers else np.sign(gaps)
 
-    baseline = min(((distances(step) + distances(-step)) / 2 for step in NEIGHBOURS), key=np.mean)
+    steps = range(1, min(NEIGHBOURS, len(left) // 2) + 1)
+    baseline = min(((distances(step) + distances(-step)) / 2 for step in steps), key=np.mean)
     if not baseline.any():
         return None
     gains = (baseline - distances(0)) / baseline.mean()

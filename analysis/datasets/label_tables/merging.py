@@ -20,7 +20,7 @@ from foundation.wording import abridge
 
 NAMED_AFTER_THE_INPUT = ("category", "source", "query", "engine", "region", "browser", "wave")
 """An input that lacks one of these has its own name there, so that its rows are not left out."""
-COLUMN_NAMES = {"unit": "face", "source": "data_source"}
+COLUMN_NAMES = {"unit": "face"}
 
 
 def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool) -> Dataset:
@@ -32,6 +32,7 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
     _fill_gaps(parts, names)
     found = _align_roles(parts)
     data = stacking.stack_sources(parts)
+    data.is_one_of_several = False
     data.found = {role: name and data.require_column(name) for role, name in found.items()}
     data.chosen = {role: data.found[role] for role in data.chosen if role != "unit"}
     if is_unit_alone:
@@ -49,9 +50,9 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
     return data
 
 
-def _assign(part: Dataset, role: str, cells: object) -> None:
+def _assign(part: Dataset, role: str, cells: object, name: str = "") -> None:
     """Give the role a new column."""
-    name = COLUMN_NAMES.get(role, role)
+    name = name or COLUMN_NAMES.get(role, role)
     if part.find_column(name) in part.columns_of(part.roles.keys() - {role}):
         name = f"{name} (added)"
     columns.add(part, {name: cells})
@@ -118,7 +119,7 @@ def _align_ages(parts: Sequence[Dataset], options: LabelOptions) -> None:
             others = abridge([other for other in scales if scales[other] == words])
             raise UserError(
                 f"{name} and {others} have different age bins, so their ages cannot be pooled or "
-                "compared. Analyse them one at a time."
+                f"compared. Analyse them one at a time, or give their common {mention('bins')}."
             )
     for part, age in read:
         part.chosen = {
@@ -193,20 +194,18 @@ def _face_names(part: Dataset, own: list[str]) -> np.ndarray:
 
 
 def _fill_gaps(parts: Sequence[Dataset], names: list[str]) -> None:
-    def is_in_some(role: str) -> bool:
-        return any(part.columns_of([role]) for part in parts)
-
     for part in parts:
         if statuses.read_statuses(part) is None:
             part.found["status"] = ""
-    gaps = [role for role in (*NAMED_AFTER_THE_INPUT, "status", "coder") if is_in_some(role)]
+    roles = (*NAMED_AFTER_THE_INPUT, "status", "coder")
+    gaps = {role: name for part in parts for role in roles for name in part.columns_of([role])}
     for part, name in zip(parts, names, strict=True):
         if part.read_as.inputs[0].is_stored and not part.column("study"):
             _assign(part, "study", name)  # Every study has its own p0001.
-        for role in gaps:
+        for role, column in gaps.items():
             if not part.column(role):
                 cells = {"status": Status.COUNTED.value, "coder": None}.get(role, name)
-                _assign(part, role, cells or _unnamed_coders(part, name))
+                _assign(part, role, cells or _unnamed_coders(part, name), column)
 
 
 def _unnamed_coders(part: Dataset, name: str) -> list[str]:

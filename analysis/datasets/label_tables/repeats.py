@@ -6,17 +6,18 @@ from analysis.datasets import coding, labels
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import columns, evidence
 from analysis.datasets.label_tables.evidence import Verdict
-from analysis.datasets.label_tables.identifiers import FEW_REPEATS, MOST_CANDIDATES
+from analysis.datasets.label_tables.units import FEW_REPEATS, MOST_CANDIDATES
 from analysis.datasets.roles import ShapeOptions
 from foundation.errors import UserError
 from foundation.options.messages import mention
-from foundation.tables.reader import column_key
 from foundation.wording import abridge
 
 MOST_WAVES = 12
 MOST_VALUES = 50
 """Of a column that could be a question or a wave, and not a time or a trial's number."""
-BATCH_COLUMNS = {"batch", "dataset", "set", "site", "group", "folder", "collection", "engine"}
+FACES_COMPARED = 5000
+SEVERAL_LABELS = 0.45
+"""The share of rows that repeat a face, if each has about two labels."""
 
 
 def find_wave(data: Dataset) -> None:
@@ -38,7 +39,7 @@ def are_waves(data: Dataset, units: np.ndarray, groups: np.ndarray) -> bool:
     """Whether each group labelled the same faces in full, and did not just add a label to each."""
     if columns.spanning_share(units, groups) < FEW_REPEATS:
         return False
-    if columns.repeated_share(coding.combine(units, groups)) > 0.45:  # About two labels each.
+    if columns.repeated_share(coding.combine(units, groups)) > SEVERAL_LABELS:
         return True
     coder = data.column("coder")
     return bool(
@@ -50,22 +51,31 @@ def check(data: Dataset, options: ShapeOptions, *, is_wide: bool) -> None:
     if "unit" not in data.roles or not (ids := columns.id_columns(data)) or not len(data.frame):
         return
     filtered = options.single_valued(data.frame.columns)
-    if not options.same_faces:
-        for column in _grouping_columns(data):
-            if column not in (*ids, *filtered):
-                _check_numbering(data, [*ids, *filtered], column)
     if coder := data.column("coder"):
         occurrences = data.columns_of(labels.OCCURRENCE_ROLES)
         keys = [*ids, coder, *filtered, *occurrences, *filter(None, [data.wave])]
         _check_second_answers(data, ids, keys, is_wide)
+    if not options.same_faces:
+        # Numbering that restarts does so from the first faces.
+        first = data.view(data.frame[columns.codes(data, ids) < FACES_COMPARED])
+        for column in _grouping_columns(first):
+            if column not in (*ids, *filtered):
+                _check_numbering(first, [*ids, *filtered], column)
 
 
 def _grouping_columns(data: Dataset) -> list[str]:
-    batches = [name for name in data.frame.columns if column_key(name) in BATCH_COLUMNS]
+    """Any other column must give most faces several labels in each of several groups."""
+    units = columns.codes(data, columns.id_columns(data))
+    others = [
+        name
+        for name in columns.free_columns(data)[:MOST_CANDIDATES]
+        if columns.spanning_share(units, codes := data.codes(name)) > 0.5
+        and columns.repeated_share(coding.combine(units, codes)) > SEVERAL_LABELS
+    ]
     # Faces that share an id by accident differ in category too, so that is the last suspect.
     return [
         *data.columns_of(["source", "wave"]),
-        *batches,
+        *others,
         *data.columns_of(["variant", "category"]),
     ]
 
@@ -111,6 +121,7 @@ def _check_second_answers(data: Dataset, ids: list[str], keys: list[str], is_wid
         if columns.size(codes := data.codes(name)) <= min(MOST_VALUES, len(codes) / 3)
         and columns.repeated_share(coding.combine(answers, codes)) < share / 10
     ]
+    explaining.sort(key=lambda name: columns.size(data.codes(name)))
     where = data.locate(coding.is_repeated_later(answers[::-1])[::-1])
     if explaining:
         column, choose = explaining[0], data.mention_column

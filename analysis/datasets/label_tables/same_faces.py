@@ -11,10 +11,12 @@ from analysis.datasets.label_tables import columns, evidence, repeats
 from analysis.datasets.label_tables.evidence import Verdict
 from analysis.datasets.roles import ShapeOptions
 from foundation.errors import UserError
-from foundation.options.messages import mention
+from foundation.options.messages import mention, mention_column
 from foundation.wording import abridge, count
 
-UNIVERSAL_ID = re.compile(r".*(://.+\..+/|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}|[0-9A-Z]{24}).*")
+UNIVERSAL_ID = re.compile(
+    r".*(://.+\..+/|[0-9a-f]{8}-[0-9a-f]{4}-|(?=\d*[a-f])[0-9a-f]{16}|(?=\d*[A-Z])[0-9A-Z]{24}).*"
+)
 """An address on the web, a UUID, a hash or a task's id, which no two faces get by accident."""
 LONGEST_LOCAL_CODER_ID = 9
 """Recruiters' ids are longer, and name the same person in every input."""
@@ -45,7 +47,16 @@ def settle(
     data.is_relabelled = all(part.is_own for part in parts)
     if "unit" not in data.roles:
         return
-    if compares_coders and not data.column("coder") and not _has_repeats(units, inputs):
+    is_one_each = compares_coders and not _has_repeats(units, inputs)
+    coder = data.column("coder")
+    if is_one_each and coder and "coder" not in data.chosen and len(data.distinct(coder)) == 1:
+        raise UserError(
+            f"{data.source}: every label is by {coder} '{data.distinct(coder)[0]}'. If each input "
+            f"is a different coder's, use {mention_column('coder', '')}. If one coder labelled the "
+            f"faces again, use {mention_column('coder', coder)}."
+        )
+    if is_one_each and not coder:
+        data.chosen = {role: name for role, name in data.chosen.items() if role != "coder"}
         data.found["coder"] = data.inputs_column  # Each coder saved a file of their own.
     elif not data.wave and (data.is_relabelled or repeats.are_waves(data, units, inputs)):
         data.wave = data.inputs_column

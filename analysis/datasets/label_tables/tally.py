@@ -9,7 +9,7 @@ from analysis.datasets import coding, levels
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import columns
 from analysis.datasets.readings import LONG, Counts
-from foundation.tables.shapes.wide import Wide
+from foundation.tables.shapes.base import Wide
 
 
 def count(data: Dataset) -> Counts | None:
@@ -53,10 +53,7 @@ def _describe_roles(data: Dataset, wide: Wide | None) -> dict[str, str | list[st
     if "unit" in data.chosen or roles.get("unit") == roles.get("image"):
         roles.pop("image", None)
     if wide:
-        given = {
-            question: [row[question] for row in wide.grid.values() if question in row]
-            for question in wide.questions
-        }
+        given = {question: wide.columns_of(question) for question in wide.questions}
         own = data.columns_by_file.get(data.source, ())
         roles = {
             role: given.get(str(column), column)

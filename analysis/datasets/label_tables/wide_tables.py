@@ -6,12 +6,15 @@ import numpy as np
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import answers, columns, identifiers
+from analysis.datasets.label_tables.units import likely_units
 from analysis.datasets.roles import ShapeOptions
 from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.tables.reader import ROW_NAME, column_key
-from foundation.tables.shapes import names, wide
-from foundation.tables.shapes.wide import Sample, Wide
+from foundation.tables.shapes import base, names, scales, wide
+from foundation.tables.shapes.base import Sample, Wide
+from foundation.tables.shapes.scales import Cells
+from foundation.vocabulary import FEMALE, MALE
 from foundation.wording import abridge
 
 
@@ -30,8 +33,8 @@ def make_long(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Wi
             data.require_column(column)  # Its name may be another column's too.
     if found.unused:
         data.notes.append(
-            f"Not read as a coder: {abridge(found.unused)}. To choose the coders, use "
-            f"{mention('coder_columns')}."
+            f"Not read as a {found.across}: {abridge(found.unused)}. To choose the columns, use "
+            f"{mention(f'{found.across}_columns')}."
         )
     if found.across == "unit":  # A row is a person, and these are their own gender and age.
         own = {name: f"coder_{name}" for name in data.columns_of(columns.ANSWER_ROLES)}
@@ -60,30 +63,43 @@ def _has_final_answers(data: Dataset, found: Wide) -> bool:
 
 
 def _to_sample(data: Dataset, options: ShapeOptions, compares_coders: bool) -> Sample:
-    units = data.columns_of([columns.unit_role(data), "image"]) or identifiers.likely_units(data)
+    units = data.columns_of([columns.unit_role(data), "image"]) or likely_units(data)
     units += filter(None, [data.find_column(ROW_NAME)])
-    units.sort(key=lambda name: column_key(name) in wide.VAGUE_IDS)
+    units.sort(key=lambda name: names.suggests(names.VAGUE_ID, name))
     likely = [name for name in identifiers.likely_coders(data) if name not in units]
     coders = (data.columns_of(["coder"]) or likely)[:1]
     places = [*data.columns_of(["wave", "question", "source", "category"]), *data.id_scope()]
     ids = [*units[:2], *places] if units else coders
+    cells = columns.sample(data)
     free = [name for name in columns.free_columns(data) if name not in (*units, *coders)]
     if data.layout and data.layout.answers:
         free = [name for name in free if name in data.layout.answers.values()]
     # A search's gender may come from its query, so such a table needs no other answer.
     given = data.columns_of([*columns.ANSWER_ROLES, "query"])
+    if data.column("gender") and not compares_coders:
+        free = _about_gender_or_age(free, cells)
+    elif not units and (coders or sum(map(names.is_numbered, free)) > 2):
+        given = data.columns_of(["query"])  # With no face to be about, they are the coder's own.
     repeated = columns.repeated_share(columns.codes(data, ids)) if ids else 0
     return Sample(
         data.source,
-        columns.sample(data),
+        cells,
         free,
         unit=next(iter(units), ""),
         coder=next(iter(coders), ""),
-        ids_repeat=repeated > wide.MOSTLY_DISTINCT,
-        # With no face to be about, gender and age can only be the coder's own.
-        answers=[] if compares_coders and coders and not units else given,
+        ids_repeat=repeated > base.MOSTLY_DISTINCT,
+        answers=given,
         questions=options.questions,
+        texts=data.layout.question_texts if data.layout else {},
     )
+
+
+def _about_gender_or_age(free: list[str], cells: dict[str, list[str]]) -> list[str]:
+    """Where a table names its gender, x1 and x2 are no reason to reshape it."""
+    genders = {FEMALE, MALE}
+    if any(not genders.isdisjoint(Cells(cells[name]).given) for name in free):
+        return free
+    return [name for name in free if "age" in names.words(name)]
 
 
 def _melt(data: Dataset, found: Wide, sample: Sample) -> dict[str, str]:
@@ -123,10 +139,18 @@ def _stack_cells(data: Dataset, found: Wide, question: str) -> np.ndarray:
 
 def require_several_coders(data: Dataset) -> None:
     """With one row per face, what look like several questions may be several coders."""
-    asked, ids = list(data.questions.values()), columns.id_columns(data)
-    if len(asked) > 1 and ids and not columns.repeated_share(columns.codes(data, ids)):
+    ids = columns.id_columns(data)
+    if not ids or columns.repeated_share(columns.codes(data, ids)):
+        return
+    if not (asked := list(data.questions.values())) and not data.chosen:
+        free = (n for n in columns.free_columns(data) if not names.is_never_an_answer(n))
+        possible = {n: own for n in free if (own := columns.cells(data, n)).could_be_answers}
+        asked = scales.on_one_scale(possible)
+    if len(asked) > 1:
+        role = next(filter(data.column, answers.NAMED_ROLES), "label")
+        choice = data.mention_column(role, data.column(role) or asked[0])
         raise UserError(
             f"{data.source} has one row per {abridge(ids)}. If {abridge(asked)} are different "
-            f"coders' answers, use {mention('coder_columns', asked)}. If they are different "
-            f"questions, name one, as {data.mention_column('label', asked[0])}."
+            f"coders' answers, use {mention('coder_columns', asked)}. Otherwise name the one "
+            f"answer, as {choice}."
         )

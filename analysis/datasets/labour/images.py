@@ -46,21 +46,23 @@ def default_bin_starts() -> list[int]:
     return [0, *bin_edges()]
 
 
-def summarise_images(data: Dataset, options: LabelOptions) -> ImageSummary:
+def summarise_images(
+    data: Dataset, options: LabelOptions, *, with_ages: bool = True
+) -> ImageSummary:
     data.require("category")
     aggregate_roles = ("women", "men", "gap", "age_women")
     if not data.column("gender") and any(map(data.column, aggregate_roles)):
         labels.keep_only(data, options.only)
         images = _read_aggregates(data)
     else:
-        images = _summarise_labels(data, options)
+        images = _summarise_labels(data, options, with_ages)
     if images.table.empty:
         raise TooLittleDataError("No face has both a category and a perceived gender yet.")
     return images
 
 
-def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
-    by_face = faces.by_category(data, options)
+def _summarise_labels(data: Dataset, options: LabelOptions, with_ages: bool) -> ImageSummary:
+    by_face = faces.by_category(data, options, with_ages=with_ages)
     is_gendered = by_face["variant"] != ""
     gendered_votes = int(by_face["votes"][is_gendered].sum())
     data.dropped["found by a search that named a gender"] += gendered_votes
@@ -76,7 +78,7 @@ def _summarise_labels(data: Dataset, options: LabelOptions) -> ImageSummary:
     columns = {"faces": 1, "mostly_male": 2 * by_face["male_votes"] > by_face["votes"]}
     category = by_face["category"].astype(str)
     table = pd.DataFrame({**columns, "women": is_woman, "men": is_man}).groupby(category).sum()
-    age = ratings.read_age(data, options)
+    age = ratings.read_age(data, options) if with_ages else None
     age = age and ratings.put_in_bins(age, options.bin_edges)
     if by_face["age"].notna().any():
         groups = {"age_women": is_woman, "age_men": is_man, "age": is_woman | is_man}

@@ -73,7 +73,8 @@ def _measure_gap(sample: Sample, models: Models) -> Result:
     if test:
         numbers["models"] = models.fit_standard()
         numbers["coder_bias"] = _coder_bias(report.headline(test, numbers["models"]))
-    result = report.build_result(numbers, sample.age, perceived=models.coders is not None)
+    perceived = models.coders is not None or len(sample.data.frame) > sample.answers.faces.max() + 1
+    result = report.build_result(numbers, sample.age, perceived=perceived)
     if test:
         caption = f"The ages of women and of men, and the mean of each. {result.summary}"
         result.add_figure("age-gap", caption, plots.age_gap, female, male, test, sample.age)

@@ -22,6 +22,7 @@ from foundation.wording import count
 
 YOUNG = "young"
 PUBLISHED_RANGE = (1, 100)
+OTHER_KEYS = ("word", "name", "participant_id")
 MAX_IMPOSSIBLE = 0.1
 """With a larger share of impossible ages, the column is probably not one of ages."""
 
@@ -161,7 +162,7 @@ def _join(data: Dataset, source: Source | None, role: str) -> list[str]:
     if source is None:
         return []
     key_column, usual_role = data.require(role), data.roles[role]
-    key = replace(usual_role, usual_names=[key_column, *usual_role.usual_names, "word", "name"])
+    key = replace(usual_role, usual_names=[key_column, *usual_role.usual_names, *OTHER_KEYS])
     table = sources.read_further(
         data, source, {role: key}, table="coders" if role == "coder" else ""
     )

@@ -84,7 +84,7 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
             )
         return sample_size.plan_occupations(labour, options)
 
-    summary = images.summarise_images(data, options)
+    summary = images.summarise_images(data, options, with_ages=False)
     if "women" not in summary.table:
         raise data.missing_column_error("gender", "women")
     table = summary.table[summary.table["faces"] > 0]

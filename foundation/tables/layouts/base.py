@@ -18,7 +18,10 @@ class Layout:
     name: str
     """The tool or data set, such as MTurk."""
     roles: Mapping[str, str] = field(default_factory=dict)
-    """The column for each of coder, unit, image, status and time that the layout settles."""
+    """The column for each of coder, unit, image, status and time that the layout settles.
+
+    If tasks that show one image were made one unit, `task` still tells them apart.
+    """
     answers: Mapping[str, str] = field(default_factory=dict)
     """Each question's column, by the question's own name: {"gender": "Answer.gender"}.
 

@@ -61,11 +61,13 @@ def identify(sheet: Sheet, inputs: Sequence[str], task: str, image: str = "") ->
     if _count_shared(sheet, image, regions):
         sheet, unit = _number_tasks(sheet, [image, *regions])
         return Tasks(sheet, {"unit": unit, "image": image}, [])
+    if not task and _count_shared(sheet, image, inputs):
+        sheet, task = _number_tasks(sheet, inputs)
     if not task:
         return Tasks(sheet, {"unit": image, "image": image}, [])
     if shared := _count_shared(sheet, image, [task]):
         note = f"Tasks that show the same image were read as one ({count(shared, 'image')})."
-        return Tasks(sheet, {"unit": image, "image": image}, [note])
+        return Tasks(sheet, {"unit": image, "image": image, TASK: task}, [note])
     return Tasks(sheet, {"unit": task, "image": image}, [])
 
 

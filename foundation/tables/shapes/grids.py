@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from foundation.batches import batched
 from foundation.tables.reader import column_key
 from foundation.tables.shapes import names
+from foundation.tables.shapes.base import Grid
 
-Grid = dict[str, dict[str, str]]
-"""For each coder or unit, the column of each question."""
 Halves = dict[str, tuple[str, str]]
 """The two parts of each column's name."""
 
@@ -17,18 +17,21 @@ ANY_BOUNDARY = re.compile(r"[\W_]+|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z
 MOST_WORDS = 4
 
 
-def find_grid(columns: Sequence[str], questions: Collection[str] = ()) -> Grid:
+def find_grid(
+    columns: Sequence[str], questions: Collection[str], *, numbers_are_coders: bool
+) -> Grid:
     """Empty if the names are not crossed, or do not show which part is the question.
 
-    `questions` are names that are known to be questions', besides the usual ones.
+    `questions` are names that are known to be questions', besides the usual ones. warmth1 and
+    poise1 may be one coder's, but female1 and male1 are not one face's.
     """
     known = {*names.ANSWERS, *map(column_key, questions)}
-    grids = [
-        grid
-        for halves in _cuts(columns)
-        for side in (0, 1)
-        if (grid := _crossed(halves, side, lambda name: column_key(name) in known))
-    ]
+
+    def is_known(name: str) -> bool:
+        return column_key(name) in known
+
+    crossed = (_crossed(halves, side, is_known) for halves in _cuts(columns) for side in (0, 1))
+    grids = [grid for grid in crossed if _is_oriented(grid, is_known, numbers_are_coders)]
 
     def merit(grid: Grid) -> tuple[int, int]:
         asked = {column_key(question) for row in grid.values() for question in row}
@@ -46,6 +49,32 @@ def find_crossing(columns: Sequence[str]) -> tuple[list[str], list[str]] | None:
         if min(len(left), len(right)) > 1 and len(left) * len(right) == len(columns) == len(halves):
             return left, right
     return None
+
+
+def family(column: str, texts: Mapping[str, str]) -> str:
+    """The same for F001 and F002, for any two files, and for columns that ask the same thing."""
+    if text := texts.get(column):
+        return re.sub(r"\d+", "", text.partition(" - ")[0]).strip()  # What follows is a grid's row.
+    key = column_key(column)
+    return "file" if re.search(r"\.[a-z]{3,4}$", column) else re.sub(r"\d+", "", key)
+
+
+def find_families(columns: Sequence[str], texts: Mapping[str, str]) -> list[list[str]]:
+    """Those with several columns, the largest first."""
+    found: dict[str, list[str]] = {}
+    for column in columns:
+        found.setdefault(family(column, texts), []).append(column)
+    return sorted((own for own in found.values() if len(own) > 1), key=len, reverse=True)
+
+
+def find_cycle(columns: Sequence[str], texts: Mapping[str, str]) -> Grid:
+    """A survey that asks the same few questions of one face after another."""
+    asked = [family(column, texts) for column in columns]
+    period = len(set(asked))
+    if not texts or not 1 < period < len(asked) or asked != asked[:period] * (len(asked) // period):
+        return {}
+    rounds = batched(columns, period)
+    return {str(at): dict(zip(asked, own, strict=False)) for at, own in enumerate(rounds, 1)}
 
 
 def _cuts(columns: Sequence[str]) -> Iterator[Halves]:
@@ -74,7 +103,13 @@ def _crossed(halves: Halves, side: int, is_known: Callable[[str], bool]) -> Grid
         default="",
     )
     members = {member for question, member in kept.values() if question == anchor}
-    kept = {column: pair for column, pair in kept.items() if pair[1] in members}
+    shared = Counter(question for question, member in kept.values() if member in members)
+    kept = {
+        column: (question, member)
+        for column, (question, member) in kept.items()
+        if member in members
+        and (is_known(question) or shared[question] == times[question] == len(members))
+    }
     if len(set(kept.values())) < len(kept):
         return {}
     grid: Grid = {}
@@ -83,11 +118,12 @@ def _crossed(halves: Halves, side: int, is_known: Callable[[str], bool]) -> Grid
         member = spellings.setdefault((0, member), halves[column][1 - side])
         question = spellings.setdefault((1, question), halves[column][side])
         grid.setdefault(member, {})[question] = column
-    asked = {question for row in grid.values() for question in row}
-    return grid if _is_oriented(list(grid), asked, is_known) else {}
+    return grid
 
 
-def _is_oriented(members: list[str], asked: set[str], is_known: Callable[[str], bool]) -> bool:
+def _is_oriented(grid: Grid, is_known: Callable[[str], bool], numbers_are_coders: bool) -> bool:
+    members, asked = list(grid), {question for row in grid.values() for question in row}
+
     def all_suggest(pattern: re.Pattern[str], parts: Collection[str]) -> bool:
         return all(names.suggests(pattern, part) for part in parts)
 
@@ -98,5 +134,6 @@ def _is_oriented(members: list[str], asked: set[str], is_known: Callable[[str], 
     if len(asked) < 2 or any(question.isdecimal() for question in asked):
         return False
     if all(map(str.isdecimal, members)):  # In Q1_1, either part could be the question.
-        return not all_suggest(names.ONE_QUESTION, asked) and min(map(len, asked)) > 1
+        are_words = not all_suggest(names.ONE_QUESTION, asked) and min(map(len, asked)) > 1
+        return are_words and (numbers_are_coders or any(map(names.is_identifier, asked)))
     return all_suggest(names.ONE_CODER, members) or all_suggest(names.ONE_UNIT, members)

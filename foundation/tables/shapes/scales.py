@@ -9,12 +9,14 @@ from statistics import StatisticsError, correlation, fmean
 
 from foundation import vocabulary
 from foundation.tables import values
+from foundation.tables.shapes import names
 
 LONGEST_ANSWER = 60
 """Characters, on average. Longer cells are free text."""
 FEWEST_TO_REPEAT = 8
 """Among this many answers in words, some are the same."""
-FEWEST_TO_COMPARE = 15
+MOST_COMPARED = 15
+"""Columns, each with every other."""
 AT_CHANCE, WELL_ABOVE_CHANCE = 0.15, 0.45
 
 
@@ -95,11 +97,22 @@ def find_odd_one(columns: Columns) -> tuple[str, str] | None:
     """Among supposed coders, a column that behaves like something else, and how."""
     if len(columns) < 3:
         return None
+    if name := _find_only({name: names.style(name) for name in columns}):
+        return name, "is named unlike the others"
+    decimals = {name: any(n % 1 for n in cells.numbers.values()) for name, cells in columns.items()}
+    if (name := _find_only(decimals)) and decimals[name]:
+        return name, "alone has decimals, as a mean would"
     if name := _find_summary(columns):
         return name, "always has what most of the others say, as a final answer would"
-    if len(columns) <= FEWEST_TO_COMPARE and (name := _find_unrelated(columns)):
+    if len(columns) <= MOST_COMPARED and (name := _find_unrelated(columns)):
         return name, "agrees with the others no more than by chance"
     return None
+
+
+def _find_only(traits: Mapping[str, object]) -> str:
+    """The one that differs, if all the others are alike."""
+    times = Counter(traits.values())
+    return next((name for name in traits if len(times) == 2 and times[traits[name]] == 1), "")
 
 
 def _find_summary(columns: Columns) -> str:
@@ -112,13 +125,16 @@ def _find_summary(columns: Columns) -> str:
     # The chance that a given coder would be behind none of the dissents.
     chance = (1 - 1 / len(columns)) ** dissents.total()
     *_, last = columns  # Where people put a final answer.
-    if not dissents[last] and chance < (0.05 if len(columns) == 3 else 0.3):
+    if not dissents[last] and chance < (0.05 if len(columns) == 3 else 0.45):
         return last
     return next((name for name in columns if not dissents[name] and chance < 0.01), "")
 
 
 def _find_unrelated(columns: Columns) -> str:
-    pairs = {(a, b): _association(columns[a], columns[b]) for a, b in combinations(columns, 2)}
+    fewest = 8 if len(columns) > 3 else 15  # Rows. Of three columns, the rest are only one pair.
+    pairs = {
+        (a, b): _association(columns[a], columns[b], fewest) for a, b in combinations(columns, 2)
+    }
     known = {pair: value for pair, value in pairs.items() if value is not None}
     for name in columns:
         own = [value for pair, value in known.items() if name in pair]
@@ -128,10 +144,10 @@ def _find_unrelated(columns: Columns) -> str:
     return ""
 
 
-def _association(first: Cells, second: Cells) -> float | None:
+def _association(first: Cells, second: Cells, fewest: int) -> float | None:
     """Pearson's r for numbers, and Cohen's kappa for words. None with too few shared rows."""
     pairs = [pair for pair in zip(first.keys, second.keys, strict=True) if all(pair)]
-    if len(pairs) < FEWEST_TO_COMPARE:
+    if len(pairs) < fewest:
         return None
     if first.numbers:
         pairs = [(a, b) for a, b in pairs if a in first.numbers and b in second.numbers]

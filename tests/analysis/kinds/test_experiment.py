@@ -13,6 +13,7 @@ from analysis.kinds.experiment.search_trials import PAPER_OCCUPATIONS
 from experiments.design import Experiments
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment, rows
+from tests.support.label_tables import findings
 from tests.support.models import analysed, drawn, saved
 from tests.support.reference import shared
 
@@ -377,7 +378,7 @@ def test_a_stored_simulated_experiment_gives_back_what_was_planted(db, tmp_path)
         for name in ("trials", "participants")
     )
     from_files = analysed("experiment", trials, participants=people).to_dict()
-    assert from_files | {"source": study.name} == numbers
+    assert findings(from_files) == findings(numbers)
 
 
 def test_a_stored_design_whose_only_answer_is_given_once(db):

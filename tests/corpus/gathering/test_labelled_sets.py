@@ -124,7 +124,7 @@ def test_any_table_with_its_codes_gives_a_gap_by_any_column(add, command, tmp_pa
         asked = ["analyze", "age-gap", source, "--by", "site", "--only", "set_name=list"]
         by_site = json.loads(command(*asked, "--json"))["by"]["site"]
         assert [(one["group"], one["gap"]) for one in by_site] == [("a", 20), ("b", 3)]
-    assert command(*asked).startswith("The set’s own labels.")
+    assert command(*asked).split("\n\n")[1] == "The set’s own labels."
 
 
 def test_age_groups_are_numbered_from_the_youngest(add):

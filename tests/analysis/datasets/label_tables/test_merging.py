@@ -56,7 +56,7 @@ def test_inputs_that_are_sorted_alike_are_not_taken_for_the_same_faces():
         order = faces.sort_values(["gender"]).index
         return table.assign(face=table["face"].map(pd.Series(range(200), order)))
 
-    assert counts(numbers("age-gap", in_order(FIRST), in_order(SECOND)))[0] == 400
+    assert "--no-same-faces" in offered("age-gap", in_order(FIRST), in_order(SECOND))
 
 
 def test_a_second_wave_is_the_same_faces():
