@@ -16,8 +16,9 @@ PLAIN_IDS = ("face", "faceid", "unit", "unitid")
 """These mean what they say, unless the values plainly say otherwise."""
 FEW_REPEATS = 0.2
 """The share of rows that may be a coder's second answer to a face."""
-MOST_LABELS_PER_FACE = 30
+USUAL_LABELS, MOST_LABELS_PER_FACE = 5, 30
 """In a table that names no coder. A larger group of rows is a category."""
+MANY_IDS = 8
 MOST_CANDIDATES = 60
 
 
@@ -28,8 +29,15 @@ def likely_units(data: Dataset) -> list[str]:
     return [
         name
         for name in (*columns.free_columns(data), *numbered)
-        if names.suggests(names.UNIT_ID, name) and _is_filled(data, name)
+        if names.suggests(names.UNIT_ID, name) and _is_filled(data, name) and _has_many(data, name)
     ]
+
+
+def _has_many(data: Dataset, column: str) -> bool:
+    """A `target` with a few values is a class, and not a face."""
+    values = len(data.distinct(column))
+    is_few = not data.column("coder") and values * MOST_LABELS_PER_FACE < len(data.frame)
+    return values >= MANY_IDS or (_holds_ids(data, column) and not is_few)
 
 
 def _holds_ids(data: Dataset, column: str) -> bool:
@@ -76,8 +84,10 @@ class UnitFinder:
         """Such as `Picture No`, within which faces may be numbered."""
         likely = self.likely
         if self.is_plain:
-            faces = self._codes(self.named[:1])
-            likely = [n for n in likely if not columns.determines(faces, self.data.codes(n))]
+            faces, is_counter = self._codes(self.named[:1]), not self._repeats(self.named[:1])
+            likely = [
+                n for n in likely if is_counter or not columns.determines(faces, self._codes([n]))
+            ]
             is_enough = self._fits(self.named[:1]) and self._verdict(self.named[0]) == Verdict.SAME
             # Several photographs of one face are each a unit, and each has its own labels.
             likely = [
@@ -157,12 +167,12 @@ class UnitFinder:
                     and not names.is_never_an_answer(column)
                 )
             )
-        if labels_per_face > MOST_LABELS_PER_FACE or names.is_never_an_answer(column):
+        if labels_per_face > MOST_LABELS_PER_FACE:
             return False
         is_orderly = self._is_regular(column) and _holds_ids(self.data, column)
-        return self._verdict(column) in (
-            [Verdict.SAME, Verdict.UNSURE] if is_orderly else [Verdict.SAME]
-        )
+        if is_orderly and labels_per_face <= USUAL_LABELS and not names.is_never_an_answer(column):
+            return True
+        return self._verdict(column) == Verdict.SAME
 
     def _codes(self, reading: Sequence[str]) -> np.ndarray:
         return columns.codes(self.data, [*reading, *self.keys])

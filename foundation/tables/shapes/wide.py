@@ -1,10 +1,10 @@
 """Find the columns of a wide table, or ask which they are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from foundation.errors import UserError, suggest
 from foundation.options.messages import mention
-from foundation.tables.reader import find_column
+from foundation.tables.reader import column_key, find_column
 from foundation.tables.shapes import doubts, grids, names, scales
 from foundation.tables.shapes.base import RANGE, Across, Sample, Wide, WideOptions
 from foundation.tables.shapes.scales import Cells, Columns
@@ -30,15 +30,15 @@ def find_wide(table: Sample, options: WideOptions) -> Wide | None:
         return found
     if _rows_are_coders(table, free):
         return _from_coders_rows(table, free)
-    return None if table.coder else _from_units_rows(table, free)
+    return None if table.coder and table.ids_repeat else _from_units_rows(table, free)
 
 
 def _has_unit(table: Sample) -> bool:
     return bool(table.unit) and not names.suggests(names.VAGUE_ID, table.unit)
 
 
-def _rows_are_coders(table: Sample, members: Iterable[str]) -> bool:
-    if _has_unit(table):
+def _rows_are_coders(table: Sample, members: Collection[str]) -> bool:
+    if _has_unit(table) or sum(_is_coder(name) and not _is_code(name) for name in members) > 1:
         return False
     if sum(names.suggests(names.ONE_UNIT, name) for name in members) > 1:
         return True
@@ -99,12 +99,12 @@ def _from_grid(table: Sample, free: Columns) -> Wide | None:
         return Wide("unit", grid, unused)
     found = Wide("coder", grid, unused)
     if all(map(_is_coder, members)) or any(names.suggests(names.CODER_ID, one) for one in ids):
-        return None if table.coder else found
+        return None if table.coder and table.ids_repeat else found
     if table.answers and len(usual) < 2:  # Such as gender, machine_gender and mother_gender.
         return None
     if _rows_are_coders(table, members):
         return Wide("unit", grid, unused)
-    if table.coder or not _are_coders(table, members, found.columns):
+    if not _are_coders(table, members, found.columns):
         return None
     for question in asked if len(usual) < 2 else []:
         own = {name: free[name] for name in found.columns_of(question)}
@@ -116,9 +116,14 @@ def _is_coder(name: str) -> bool:
     return names.suggests(names.ONE_CODER, name)
 
 
+def _is_code(name: str) -> bool:
+    """R1 and W01 may be raters and workers, or faces."""
+    return not column_key(name)[1:2].isalpha()
+
+
 def _are_coders(table: Sample, members: Sequence[str], columns: Sequence[str]) -> bool:
     """For names that do not say so themselves. False if the table is long after all."""
-    if table.ids_repeat:
+    if table.ids_repeat or table.coder:
         return False
     patterns = (names.ONE_UNIT, names.ONE_QUESTION)
     are_others = any(names.suggests(pattern, name) for name in members for pattern in patterns)
@@ -134,6 +139,11 @@ def _are_coders(table: Sample, members: Sequence[str], columns: Sequence[str]) -
 def _from_units_rows(table: Sample, free: Columns) -> Wide | None:
     possible = {name: cells for name, cells in free.items() if cells.could_be_answers}
     if len(coders := list(filter(_is_coder, possible if table.answers else free))) > 1:
+        numbered = list(filter(names.is_numbered, coders))
+        coders = numbered if len(numbered) > 1 else coders
+        is_wider_than_long = len(coders) > len(table.cells[coders[0]])
+        if all(map(_is_code, coders)) and is_wider_than_long and not _has_unit(table):
+            raise doubts.which_shape(table, coders)
         doubts.reject_mixed_types(table, "coder", own := {name: free[name] for name in coders})
         others = (name for name in possible if name not in own)
         return Wide.of("coder", coders, [n for n in others if free[n].fits(list(own.values()))])
