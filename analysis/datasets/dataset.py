@@ -57,6 +57,8 @@ class Dataset:
     value_labels: ValueLabels = field(default_factory=dict)
     repeated: Mapping[str, str] = field(default_factory=dict)
     """By `column_key`, the error to raise if a name that several columns have is used."""
+    passed_over: Mapping[str, str] = field(default_factory=dict)
+    """By role, why a column with its usual name was not given it."""
     is_one_of_several: bool = False
     genders: list[str] = field(default_factory=list)
     """The genders that a study's coders could choose."""
@@ -384,7 +386,7 @@ class Dataset:
             f"{self.source} has no column for the {roles[0]}. Its columns are: "
             f"{', '.join(names)}. Name the right one with "
             + " or ".join(map(self.mention_column, roles))
-            + "."
+            + f". {self.passed_over.get(roles[0], '')}".rstrip()
         )
 
     def mention_column(self, role: str, column: str | None = None) -> str:

@@ -57,7 +57,7 @@ def factor(data: Dataset, column: str) -> pd.Series:
         elif label.isalpha():
             data.notes.append(f"'{label}' in the column {column} was read as a missing value.")
     stated = {key(word): code for word, code in data.value_labels.get(column, {}).items()}
-    keys = sorted(spellings, key=lambda one: (stated.get(one, 0), parsers.natural_order(one)))
+    keys = sorted(spellings, key=lambda one: (stated.get(one, np.inf), parsers.natural_order(one)))
     order = [spellings[one] for one in keys]
     codes = coding.recode(codes, list(map(level_of.get, labels)), order)
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(order)), data.frame.index)

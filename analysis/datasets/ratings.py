@@ -1,6 +1,6 @@
 """The questions in a table, each with its answers and its scale."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -17,7 +17,6 @@ from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables import values
-from foundation.tables.value_labels import NO_ANSWER
 from foundation.vocabulary import AGE_BINS, FEMALE, MALE, MAX_AGE, find_age_bin
 
 
@@ -34,13 +33,13 @@ class Ratings:
     """The categories that belong to the scale even if nobody chose them."""
     bin_words: list[str] = field(default_factory=list)
     """For answers in bins: the words for bin 1, 2, 3…, or "" where they are not known."""
-    stated_codes: Sequence[float] = ()
-    """For words from a labelled scale: the code of each category."""
+    stated_codes: Mapping[str, float] = field(default_factory=dict)
+    """For words from a labelled scale: the code of each that has a place in its order."""
 
     @property
     def is_other(self) -> bool:
         """Whether it asks about something other than gender and age."""
-        return self.key not in ("gender", "age", "age_bin")
+        return self.key not in ("gender", "age", "age_bin", "has_face")
 
     @property
     def is_binned(self) -> bool:
@@ -73,7 +72,9 @@ class Ratings:
 
     @property
     def noun(self) -> str:
-        return "the label" if self.key == "label" else self.title.lower()
+        if self.is_other:
+            return "the label" if self.key == "label" else self.title
+        return self.title.lower()
 
     @property
     def unit(self) -> str:
@@ -247,11 +248,12 @@ def read_label(data: Dataset, column: str) -> Ratings:
         if set(ages) <= set(range(1, len(AGE_BINS) + 1)):
             return _as_bins(Ratings("label", "Label", codes, ages), AGE_BINS)
     levels.reject_dates(data, column)
-    if (scale := data.value_labels.get(column)) and set(given) <= scale.keys():
-        parse_word = parsers.word_parser(scale)
+    if scale := data.value_labels.get(column):
+        parse_word = parsers.word_parser([*scale, *given])
         stated = {parse_word(word): code for word, code in scale.items()}
-        answers = Ratings("label", "Label", *data.encode(column, parse_word), offered=list(stated))
-        return replace(answers.with_categories(list(stated)), stated_codes=list(stated.values()))
+        codes, words = data.encode(column, parse_word)
+        answers = Ratings("label", "Label", codes, words, offered=list(stated), stated_codes=stated)
+        return answers.with_categories(list(dict.fromkeys([*stated, *words])))
     if not data.is_numeric(column):
         return Ratings("label", "Label", *data.encode(column, parsers.word_parser(given)))
     codes, numbers = data.encode_numbers(column)
@@ -265,14 +267,11 @@ def _apply_scale_options(question: Ratings, options: ScaleOptions) -> Ratings:
         question = _on_stated_scale(question, options.categories)
     if not (level := options.level):
         return question
-    if level != "nominal" and question.stated_codes and not options.categories:
-        pairs = zip(question.categories, question.stated_codes, strict=True)
-        scale = {word: code for word, code in pairs if not NO_ANSWER.match(word)}
-        question = question.with_categories(list(scale))  # "Don't know" has no place in an order.
-        question = replace(question, offered=list(scale), stated_codes=list(scale.values()))
-    if level in ("interval", "ratio") and question.stated_codes and not options.categories:
-        codes = list(question.stated_codes)
-        question = replace(question, categories=codes, offered=codes)
+    if level != "nominal" and (stated := question.stated_codes) and not options.categories:
+        question = question.with_categories(list(stated))  # "Don't know" has no place in an order.
+        if level != "ordinal":
+            codes = list(stated.values())
+            question = replace(question, categories=codes, offered=codes)
     is_ordered = level == "ordinal" and (options.categories or question.stated_codes)
     if level != "nominal" and not question.is_numeric and not is_ordered:
         raise UserError(

@@ -109,11 +109,10 @@ def _choose_column(data: Dataset, role: str) -> None:
             f"about one face, use {data.mention_column(role, named[0])}."
         )
     traits = [name for name in named if _is_coders_trait(data, name)]
-    data.notes += [
-        f"{name} never changes for a coder, so it was read as the coder's own. If it is their "
-        f"answer, use {data.mention_column(role, name)}."
-        for name in traits
-    ]
+    for name in traits:
+        why = f"{name} hardly changes for a coder, so it was read as the coder's own."
+        data.passed_over = {**data.passed_over, role: why}
+        data.notes.append(f"{why} If it is their answer, use {data.mention_column(role, name)}.")
     data.questions = {
         name: column for name, column in data.questions.items() if column not in traits
     }

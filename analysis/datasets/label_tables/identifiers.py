@@ -21,6 +21,10 @@ def follow_layout(data: Dataset) -> None:
     if not (layout := data.layout):
         return
     unit = columns.unit_role(data)
+    data.chosen = {
+        role: name if data.find_column(name) else layout.answers.get(name, name)
+        for role, name in data.chosen.items()
+    }
     roles = {unit if role == "unit" else role: name for role, name in layout.roles.items()}
     if roles.keys() & {"image", unit}:
         roles = {"image": "", unit: ""} | roles

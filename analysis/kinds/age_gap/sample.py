@@ -173,7 +173,8 @@ def _join(data: Dataset, source: Source | None, role: str) -> list[str]:
         *map(table.find_column, ("study", "pilot", "simulated", "study_hash")),
     }
     others = [column for column in table.frame.columns if column not in bookkeeping]
-    if table.find_column("completion_code"):  # In our own export, only the demographics matter.
+    # In our own export, only the demographics matter.
+    if table.find_column("completion_code") and not table.layout:
         others = [column for column in others if column_key(column).startswith("coder")]
     added = {_joined_name(data, column, role): column for column in others}
     if not added:

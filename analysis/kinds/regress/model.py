@@ -16,7 +16,6 @@ from foundation.errors import UserError
 from foundation.options import split_pair
 from foundation.options.messages import mention
 from foundation.tables import values
-from foundation.tables.value_labels import NO_ANSWER
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -156,10 +155,9 @@ def _read_outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str
         return column, data.numbers(column)
     factor = _read_factor(data, column, baseline)
     words = list(factor.cat.categories)
-    if len(words) > 2 and (scale := data.value_labels.get(column, {})).keys() >= set(words):
-        codes = {word: code for word, code in scale.items() if not NO_ANSWER.match(word)}
+    if len(words) > 2 and (scale := data.value_labels.get(column)):
         data.notes.append(f"The outcome is the code that the file gives each value of {column}.")
-        return column, factor.astype(object).map(codes).astype(float)
+        return column, factor.astype(object).map(scale).astype(float)
     if len(words) > 2:
         raise UserError(
             f"The outcome {column} holds {len(words):,} different words ({', '.join(words[:4])}"

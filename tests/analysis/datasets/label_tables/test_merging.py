@@ -220,3 +220,24 @@ def test_two_batches_of_the_same_pictures_are_waves_although_their_tasks_differ(
     found = numbers("agreement", batch(FIRST, 0), batch(relabelled(FIRST), 1000))
 
     assert (counts(found)[0], "test_retest" in found) == (200, True)
+
+
+def test_inputs_whose_ids_cycle_through_unlike_categories_are_not_merged():
+    def source(seed):
+        random, face = np.random.default_rng(seed), np.repeat(np.arange(300), 2)
+        is_female = (random.random(300) < 0.1 + 0.8 * (np.arange(300) % 8 < 4))[face]
+        age = 1 + face % 8 // 2 + random.integers(0, 3, 300)[face]
+        return pd.DataFrame({"face": face, "gender": np.where(is_female, "f", "m"), "age_bin": age})
+
+    assert counts(numbers("age-gap", source(1), source(2)))[0] == 600
+
+
+def test_an_input_without_a_source_is_its_own(tmp_path):
+    paths = (
+        saved(tmp_path, FIRST, "web.csv"),
+        saved(tmp_path, SECOND.assign(source="wiki"), "b.csv"),
+    )
+
+    found = numbers("age-gap", *paths, by=["source"])
+
+    assert [row["group"] for row in found["by"]["source"]] == ["web", "wiki"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.label_tables import counts, numbers, offered, report, simulated_labels
+from tests.support.label_tables import counts, numbers, offered, rejected, report, simulated_labels
 
 LABELS = simulated_labels(120, categories=5, coders=12)[
     ["face", "coder", "gender", "age_bin", "category"]
@@ -134,3 +134,60 @@ def test_a_vertical_bar_is_part_of_a_name_unless_the_table_shows_lists():
     assert categories("a|b", "b", category_lists=True) == ["a", "b"]
     table = LABELS.assign(category=np.where(LABELS["face"] % 2, "a|b", "b"))
     assert list(offered("age-gap", table)) == ["--category-lists", "--no-category-lists"]
+
+
+@pytest.mark.parametrize("name", ["person", "trial"])
+def test_a_face_column_whose_name_suggests_something_else_is_asked_about(name):
+    table = LABELS.rename(columns={"face": name})
+
+    assert gap(table, **offered("age-gap", table)[f"--column unit={name}"]) == RIGHT
+
+
+@pytest.mark.parametrize("name", ["url", "file", "target"])
+def test_a_column_that_differs_for_each_label_does_not_split_the_faces(name):
+    cells = LABELS["gender"] if name == "target" else [f"{row}.html" for row in range(360)]
+
+    assert gap(LABELS.assign(**{name: cells})) == RIGHT
+
+
+def test_ids_that_restart_in_any_column_are_asked_about():
+    table = LABELS.assign(country=LABELS["face"] // 60, face=LABELS["face"] % 60)
+
+    assert gap(table, **offered("age-gap", table)["--ids-within country"]) == RIGHT
+
+
+def batch(**columns):
+    given = {"WorkerId": LABELS["coder"], "HITId": "H" + FILES, "Input.image_url": FILES}
+    answers = {"Answer.gender": LABELS["gender"], "Answer.age_bin": LABELS["age_bin"]}
+    return pd.DataFrame(given | answers | columns)
+
+
+def test_tasks_that_ask_about_two_people_in_one_image_are_not_merged():
+    images = (LABELS["face"] // 2).map("{}.jpg".format)
+    table = batch(**{"Input.image_url": images, "Input.side": LABELS["face"] % 2})
+
+    assert gap(table, **offered("age-gap", table)["--column unit=HITId"]) == RIGHT
+
+
+def test_a_workers_own_gender_is_found_despite_a_blank():
+    own = LABELS["coder"].map(lambda coder: "female" if int(coder[1:]) % 2 else "male")
+    table = batch(**{"Answer.gender": own.mask(LABELS.index == 5)})
+
+    assert list(numbers("agreement", table)["questions"]) == ["age_bin"]
+    with rejected("no column for the gender.*read as the coder's own"):
+        gap(table)
+
+
+@pytest.mark.parametrize(
+    ("words", "sign"),
+    [(["45 or older", "18-44"], -1), (["young adult", "elderly"], 1), (["elderly", "young"], 0)],
+)
+def test_labelled_age_groups_go_from_young_to_old_or_are_refused(words, sign):
+    ages = pd.Categorical.from_codes((LABELS["age_bin"] > 4).astype(int), words, ordered=True)
+    table = LABELS.assign(age=ages).drop(columns="age_bin")
+
+    if sign:
+        assert gap(table)["gap"] * sign > 0.1
+    else:
+        with rejected("do not show which of elderly and young is youngest"):
+            gap(table)

@@ -266,3 +266,63 @@ def test_a_repeated_column_is_refused_only_if_it_is_used(tmp_path):
         alphas(with_header("age,note"))
     with rejected("2 columns are called 'note'"):
         numbers("regress", with_header("note,note"), outcome="age", terms=["note"])
+
+
+@pytest.mark.parametrize("name", ["reconciled", "model", "self"])
+def test_another_set_of_answers_beside_numbered_coders_is_no_coder(name):
+    table = spread("rater{n}_{q}", ["gender", "age"])
+    table = table.assign(**{f"{name}_{q}": table[f"rater1_{q}"] for q in ("gender", "age")})
+
+    assert alphas(table) == {"gender": alpha("gender"), "age": alpha("age")}
+
+
+def test_a_small_table_asks_about_a_column_that_is_unlike_the_coders():
+    table = pd.DataFrame({"item": [1, 2, 3], "Ash": [1, 2, 5], "Box": [1, 3, 4], "Elm": [2, 2, 5]})
+
+    for beside in ({"quality": [3, 3, 4]}, {"Score2": [1, 2, 5]}, {"Result": [1.3, 2.3, 4.7]}):
+        assert "--coder-columns Ash,Box,Elm" in offered("agreement", table.assign(**beside))
+
+
+def test_rows_of_final_answers_are_no_coders():
+    assert alphas(pd.concat([LONG, LONG[::3].assign(coder="Final")])) == alphas(LONG)
+
+
+def test_faces_with_two_kinds_of_name_are_not_left_out_or_taken_for_questions():
+    table = spread("F{n:03}", ["warmth"], "face", "rater")
+    table.columns = [name.replace("F", "M") if name[-1] in "13579" else name for name in table]
+
+    answer = offered("agreement", table)["--unit-columns M001..F040"]
+
+    assert alphas(table, **answer) == {"label": alpha("warmth")}
+
+
+def test_a_surveys_other_questions_are_not_faces():
+    table = spread("trust_{n}", ["warmth"], "face", "participant").assign(attn1=3)
+    own = {"D1": [1, 2, 1], "D2": [23, 31, 45]}
+
+    answer = offered("agreement", table.assign(**own))["--unit-columns trust_1..trust_40"]
+
+    assert alphas(table) == alphas(table.assign(**own), **answer) == {"label": alpha("warmth")}
+
+
+def test_a_survey_that_asks_the_same_questions_of_each_face(tmp_path):
+    texts = {"gender": "Gender?", "age": "How old?"}
+    answers = LONG.pivot(index="coder", columns="face", values=list(texts)).swaplevel(axis=1)
+    answers = answers[[(face, q) for face in range(1, FACES + 1) for q in texts]]
+    rows = [
+        ["ResponseId", *(f"Q{n}" for n in range(2 * FACES + 1))],
+        ["Response ID", *(texts[q] for _, q in answers), "Your own age?"],
+        *([f"R_{n}", *row, 30] for n, row in enumerate(answers.to_numpy())),
+    ]
+    path = saved(tmp_path, "\n".join(",".join(map(str, row)) for row in rows))
+
+    assert alphas(path) == {"gender": alpha("gender"), "How old?": alpha("age")}
+    gap = numbers("age-gap", path, columns={"age": "How old?"})["recommended"]
+    assert gap == numbers("age-gap", LONG)["recommended"]
+
+
+def test_a_table_with_boxes_beside_its_answers_is_long():
+    faces = LONG[::3][["face", "gender", "age"]]
+    boxes = faces.assign(**dict.fromkeys(["x1", "y1", "x2", "y2", "f1", "f2"], LONG["age"]))
+
+    assert numbers("age-gap", boxes)["recommended"] == numbers("age-gap", faces)["recommended"]
