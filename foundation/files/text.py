@@ -53,7 +53,8 @@ def _decode_parts(open_file: Opener, name: str, read: Callable[[IO[str]], str]) 
         blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
         if len(sample) == 2 * BLOCK_BYTES:  # It ends within a line, and may within a character.
-            sample += b"".join(takewhile(_continues_utf8, (file.read(1) for _ in range(3))))
+            rest = takewhile(_continues_utf8, file.read(3))
+            sample += bytes(rest)
     # The padding completes a line ending in UTF-16.
     encoding = _detect(sample + b"\0" * (len(sample) % 2), name).encoding
     with open_file() as file:
@@ -68,8 +69,8 @@ def _decode_parts(open_file: Opener, name: str, read: Callable[[IO[str]], str]) 
                 decoded.detach()  # Closing the file is left to whoever opened it.
 
 
-def _continues_utf8(byte: bytes) -> bool:
-    return b"\x80" <= byte < b"\xc0"
+def _continues_utf8(byte: int) -> bool:
+    return 0x80 <= byte < 0xC0
 
 
 def _detect(content: bytes, name: str) -> "CharsetMatch":
