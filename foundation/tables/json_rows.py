@@ -16,6 +16,7 @@ START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 LINES_ENDINGS = (".jsonl", ".ndjson")
 NOT_SPACE = re.compile(r"\S")
 KEYS_NAMED = 8
+ID_KEY = re.compile(r"(.*[_ ])?(id|ID|Id)|.*[a-z](Id|ID)")
 
 Record = dict[str, Any]
 
@@ -92,6 +93,8 @@ def _lines(parser: "_Parser") -> Iterator[tuple[int, Any]]:
 
 def _refuse_document(only: Record, name: str) -> None:
     """A lone object may be a table of one row, unless it seems to hold the rows or the columns."""
+    if any(ID_KEY.fullmatch(key) and isinstance(value, str | int) for key, value in only.items()):
+        return
     lists = [
         key
         for key, value in only.items()

@@ -49,3 +49,8 @@ def test_json_that_is_not_a_table_says_why(read, content, message):
 def test_a_lone_object_may_be_one_row(read):
     assert read('{\n"face": 1,\n"tags": ["a"]\n}').rows == [(1, ["1", '["a"]'])]
     assert read('{"a": [{}, {}]}', "t.jsonl").rows == [(1, ["[{}, {}]"])]
+
+
+@pytest.mark.parametrize("key", ["id", "user_id", "taskId"])
+def test_a_lone_object_with_an_id_is_a_row_whatever_lists_it_holds(read, key):
+    assert read(json.dumps({key: 7, "pages": [[1], [2]]})).rows == [(1, ["7", "[[1], [2]]"])]
