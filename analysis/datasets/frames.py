@@ -1,6 +1,7 @@
 """Treat a data frame as the reader treats a file. Typed values keep their types."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_integer_dtype
 
-from analysis.datasets.dataset import Cell, ValueLabels
+from analysis.datasets.dataset import Cell
 from foundation.errors import UserError
-from foundation.tables import reader, values
+from foundation.tables import header_detection, reader, summaries, value_labels, values
 from foundation.tables.reader import Row, column_key
+from foundation.tables.value_labels import Meaning
 
 UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?|__index_level_\d+__")
 """What pandas calls a column that had no name in its file."""
@@ -28,19 +30,57 @@ def to_rows(given: pd.DataFrame) -> list[Row]:
     return [(number, cells) for number, cells in numbered if any(cells)]
 
 
-def read_value_labels(frame: pd.DataFrame) -> ValueLabels:
-    """Stata's and SPSS's labelled scales, and ordered categories of words."""
-    ordered = {
-        name: {word: code for code, word in enumerate(dtype.categories, 1)}
-        for name, dtype in frame.dtypes.items()
-        if isinstance(dtype, pd.CategoricalDtype)
-        and dtype.ordered
-        and all(isinstance(word, str) for word in dtype.categories)
+def read_value_labels(given: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Meaning]]:
+    """What Stata's and SPSS's labels, and ordered categories of words, say about each column."""
+    frame = _with_index_as_columns(given)
+    meanings = {
+        name: _read_categories(dtype.categories.tolist())
+        for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
     }
-    return {
-        _column_name(name): {reader.clean(word): float(code) for word, code in scale.items()}
-        for name, scale in (ordered | frame.attrs.get("value_labels", {})).items()
-    }
+    for column, meaning in given.attrs.get(value_labels.ATTRIBUTE, {}).items():
+        meanings[_column_name(column)] = meaning
+    # `pd.read_spss` has put in the words, in the order of the alphabet.
+    for column, labels in given.attrs.get("variable_value_labels", {}).items():
+        is_there = list(frame.columns).count(name := _column_name(column)) == 1
+        if is_there and (codes := _to_codes(frame[name], labels)) is not None:
+            frame[name], meanings[name] = value_labels.apply(codes, labels)
+    return frame, meanings
+
+
+def _read_categories(ordered: list[Any]) -> Meaning:
+    """`pd.read_stata` keeps the codes' order, and leaves those with no label as numbers."""
+    words = {at: reader.clean(one) for at, one in enumerate(ordered, 1) if isinstance(one, str)}
+    non_answers = [at for at, word in words.items() if value_labels.NO_ANSWER.match(word)]
+    if not (numbers := [at for at in range(1, len(ordered) + 1) if at not in words]):
+        return Meaning({word: at for at, word in words.items() if at not in non_answers})
+    off_scale = (at for at in non_answers if not numbers[0] < at < numbers[-1])
+    return Meaning(no_answers=[ordered[at - 1] for at in off_scale])
+
+
+def _to_codes(cells: pd.Series, labels: Mapping[Any, str]) -> pd.Series | None:
+    """None if the column has been left as codes, or has been given other words."""
+    codes = {word: code for code, word in labels.items() if isinstance(code, int | float)}
+    given = cells.dropna().unique().tolist()
+    is_known = all(cell in codes or isinstance(cell, int | float) for cell in given)
+    if not is_known or codes.keys().isdisjoint(given):
+        return None
+    return cells.astype(object).map(lambda cell: codes.get(cell, cell)).astype(float)
+
+
+def count_notes(frame: pd.DataFrame, name: str) -> int:
+    """How many of a cleaned frame's last rows are notes or summaries."""
+
+    def last(rows: int) -> list[Row]:
+        some = frame.iloc[-rows:, : summaries.COLUMNS_COMPARED].astype(object)
+        cells = some.where(some.notna(), "").to_numpy().tolist()
+        texts = [list(map(values.to_text, row)) for row in cells]
+        return list(zip(some.index, texts, strict=True))
+
+    # A gap in the index does not set a row apart: the frame may have been filtered.
+    tail = list(enumerate(cells for _, cells in last(summaries.TAIL)))
+    notes = len(tail) - header_detection.foot_index(tail, range(len(tail[0][1])))
+    return notes + summaries.count(lambda rows: last(rows + notes)[: -notes or None], name)
 
 
 def clean(given: pd.DataFrame, name: str) -> tuple[pd.DataFrame, dict[str, str]]:

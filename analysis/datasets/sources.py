@@ -18,6 +18,8 @@ from foundation.errors import UserError, suggest
 from foundation.options.messages import mention
 from foundation.tables import layouts, reader, values
 from foundation.tables.reader import RawRows, Row
+from foundation.tables.table_types import remark_on_notes
+from foundation.wording import abridge, count
 
 ROWS_TO_RECOGNISE = 20
 COPY = re.compile(r"(.+) \(\d+\)")
@@ -30,6 +32,8 @@ class InputFile:
 
     path: Path
     sheet: str = ""
+    sheets_read: tuple[str, ...] = ()
+    """All those of its workbook that are inputs."""
 
 
 TableInput = Path | InputFile | pd.DataFrame
@@ -39,8 +43,10 @@ def input_name(source: TableInput) -> str:
     return "data frame" if isinstance(source, pd.DataFrame) else _locate(source)[0].name
 
 
-def _locate(source: Path | InputFile) -> tuple[Path, str | None]:
-    return (source, None) if isinstance(source, Path) else (source.path, source.sheet)
+def _locate(source: Path | InputFile) -> tuple[Path, list[str] | None]:
+    if isinstance(source, Path):
+        return source, None
+    return source.path, [source.sheet] if source.sheet else []
 
 
 def name_inputs(inputs: Sequence[Any], sheets: Sequence[str]) -> dict[str, Any]:
@@ -75,7 +81,7 @@ def _where(source: Any) -> str:
 
 
 def _choose_sheets(paths: Iterable[Path], wanted: Sequence[str]) -> dict[Path, list[InputFile]]:
-    titles = {path: reader.sheet_names(path) if wanted else [] for path in paths}
+    titles = {path: reader.sheet_names(path, hidden=True) if wanted else [] for path in paths}
     every = [title for some in titles.values() for title in some]
     for name in wanted:
         if name.casefold() not in map(str.casefold, every):
@@ -84,10 +90,10 @@ def _choose_sheets(paths: Iterable[Path], wanted: Sequence[str]) -> dict[Path, l
                 + (suggest(name, every) if every else "None is a workbook.")
             )
     keys = set(map(str.casefold, wanted))
+    read = {path: tuple(one for one in titles[path] if one.casefold() in keys) for path in titles}
     return {
-        path: [InputFile(path, title) for title in some if title.casefold() in keys]
-        or [InputFile(path)]
-        for path, some in titles.items()
+        path: [InputFile(path, title, some) for title in some or [""]]
+        for path, some in read.items()
     }
 
 
@@ -115,7 +121,10 @@ def read_input(
         if isinstance(loaded, pd.DataFrame):
             data = _from_typed(loaded.set_axis(range(1, len(loaded) + 1)), reading, expected)
         else:
-            data = _from_rows(loaded, reading, expected)
+            read = source.sheets_read if isinstance(source, InputFile) else ()
+            unread = [title for title in loaded.other_sheets if title not in read]
+            data = _from_rows(loaded._replace(other_sheets=unread), reading, expected)
+    _use_age_groups(data, chosen)
     data.roles = {**data.roles, **roles}
     data.columns_by_file = {name: list(data.frame.columns)}
     data.is_pilot, data.is_simulated = has_flag(data, "pilot"), has_flag(data, "simulated")
@@ -123,13 +132,51 @@ def read_input(
     return data
 
 
+def _use_age_groups(data: Dataset, chosen: Collection[str]) -> None:
+    """If the user names a set's age groups in words, they are read in place of their numbers."""
+    column = data.find_column("age")
+    if data.layout and data.age_bins and column and column in map(data.find_column, chosen):
+        data.value_labels[column] = {word: at for at, word in enumerate(data.age_bins, 1)}
+        data.layout = replace(data.layout, answers={**data.layout.answers, "age_bin": column})
+        data.age_bins = []
+
+
 def _from_typed(frame: pd.DataFrame, reading: Reading, expected: Collection[str]) -> Dataset:
+    frame, meanings = frames.read_value_labels(frame)
+    no_answers = {column: one.no_answers for column, one in meanings.items() if one.no_answers}
+    notes = _make_missing(frame, no_answers, reading.name)
     if layouts.is_known(frames.to_rows(frame.head(ROWS_TO_RECOGNISE))):
         data = _from_rows(RawRows(frames.to_rows(frame), header_first=True), reading, expected)
     else:
-        data = _to_dataset(*frames.clean(frame, reading.name), reading)
-    data.value_labels = frames.read_value_labels(frame)
+        frame, repeated = frames.clean(frame, reading.name)
+        end = len(frame) - frames.count_notes(frame, reading.name)
+        notes += remark_on_notes(reading.name, frame.index[end:].tolist())
+        data = _to_dataset(frame.iloc[:end], repeated, reading)
+    data.notes += notes
+    data.value_labels = {
+        column: {word: float(code) for word, code in meaning.scale.items()}
+        for column, meaning in meanings.items()
+        if meaning.scale
+    }
     return data
+
+
+def _make_missing(
+    frame: pd.DataFrame, words: Mapping[str, Collection[str]], name: str
+) -> list[str]:
+    """Empty the cells that hold their column's words for no value. Returns a note, if any do."""
+    found: dict[str, None] = {}
+    columns, cells = [], 0
+    for column, own in words.items():
+        if (is_word := frame[column].isin(own)).any():
+            found |= dict.fromkeys(f"'{word}'" for word in frame[column][is_word])
+            frame[column] = frame[column].mask(is_word)
+            columns.append(column)
+            cells += int(is_word.sum())
+    if not columns:
+        return []
+    where = f"{count(cells, 'cell')} of {abridge(columns)}"
+    return [f"Read {abridge(list(found))} as missing: {name}, {where}."]
 
 
 def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> Dataset:
@@ -143,7 +190,8 @@ def _from_rows(loaded: RawRows, reading: Reading, expected: Collection[str]) -> 
     )
     frame = pd.DataFrame(rows, numbers, sheet.columns, dtype=object)
     data = _to_dataset(frame, sheet.repeated, reading)
-    data.notes, data.layout = replace(sheet, other_sheets=()).remarks(), layout
+    data.notes += remark_on_notes(sheet.name, sheet.notes)
+    data.layout = layout
     data.semicolon_files = {reading.name} if sheet.semicolons else set()
     if layout:
         data.notes += layout.notes
@@ -163,8 +211,10 @@ def _to_dataset(frame: pd.DataFrame, repeated: Mapping[str, str], reading: Readi
         and copy[1] in frame
         and frame[name].equals(frame[copy[1]])
     ]
-    data = Dataset(reading.name, pd.concat({reading.name: frame.drop(columns=copies)}))
-    data.repeated = repeated
+    frame = frame.drop(columns=copies)
+    texts = frame.columns[frame.dtypes == "object"]
+    notes = _make_missing(frame, dict.fromkeys(texts, values.WITHHELD), reading.name)
+    data = Dataset(reading.name, pd.concat({reading.name: frame}), repeated=repeated, notes=notes)
     data.read_as.inputs.append(replace(reading, rows=len(frame)))
     return data
 

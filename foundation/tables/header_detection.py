@@ -73,7 +73,7 @@ def without_notes(rows: Iterator[Row], kept: Sequence[int], notes: list[int]) ->
         held += more
         yield from held[:-NOTES_WITHIN]
         del held[:-NOTES_WITHIN]
-    foot = _foot_index(held, kept)
+    foot = foot_index(held, kept)
     notes += (number for number, _ in held[foot:])
     yield from held[:foot]
 
@@ -84,7 +84,11 @@ def marked_as_notes(entries: Sequence[Row]) -> list[int]:
     return [row[0] for row in entries if (mark := _mark(row)) and mark not in usual]
 
 
-def _foot_index(last: Sequence[Row], kept: Sequence[int]) -> int:
+def is_id(cell: str) -> bool:
+    return _kind(cell) in ("id", "year")
+
+
+def foot_index(last: Sequence[Row], kept: Sequence[int]) -> int:
     """The foot starts at the first plain note that has no full row of data under it."""
     start = len(last)
     while start and _may_be_a_note(last[start - 1], kept):
@@ -105,7 +109,7 @@ def _may_be_a_note(row: Row, kept: Sequence[int]) -> bool:
 def _is_note(last: Sequence[Row], at: int) -> bool:
     row, data, first = last[at], last[:at], _first(last[at])
     is_apart = _is_set_apart(row, data)
-    is_under_ids = bool(data) and all(_kind(_first(one)) in ("id", "year") for one in data)
+    is_under_ids = bool(data) and all(is_id(_first(one)) for one in data)
     if not NOTE.match(first):
         is_no_id = _kind(first) == "phrase" or bool(SUMMARY.fullmatch(first))
         return (is_under_ids and is_no_id) or (is_apart and not _is_filled_like(row, data))

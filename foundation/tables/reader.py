@@ -22,6 +22,7 @@ from foundation.tables import (
 from foundation.tables.cleaning import clean, clean_rows
 from foundation.tables.columns import column_key, find_column, name_columns, name_counter
 from foundation.tables.delimiters import HEADER_WITHIN
+from foundation.tables.sheet_choice import Choice
 from foundation.tables.table_body import ROW_NAME, to_sheet
 from foundation.tables.table_types import RawRows, Sheet, Stream
 from foundation.tables.values import Row
@@ -69,8 +70,13 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> list[Row]:
 
 
 def find_table(rows: list[Row], name: str, expected: Collection[str] = ()) -> Sheet:
-    """No spelling chooses between two expected columns here, since callers match them by key."""
-    return plain_sheet(RawRows(rows), name, [*expected, *map(column_key, expected)])
+    """For official statistics, whose readers know which rows are sums of others.
+
+    No spelling chooses between two expected columns here, since callers match them by key.
+    """
+    sheet = to_sheet(RawRows(rows), name, expected, row_names=False, keep_summaries=True)
+    sheet.refuse_repeated([*expected, *map(column_key, expected)])
+    return sheet
 
 
 def plain_sheet(loaded: RawRows, name: str, expected: Collection[str]) -> Sheet:
@@ -81,15 +87,14 @@ def plain_sheet(loaded: RawRows, name: str, expected: Collection[str]) -> Sheet:
 
 
 def load(
-    path: Path, expected: Collection[str], prose: bool = False, *, sheet: str | None = None
+    path: Path, expected: Collection[str], prose: bool = False, *, sheet: Choice = None
 ) -> RawRows:
-    """`sheet` is the user's choice in a workbook. It is None if the caller has no such option."""
     with _open(path) as (file, form):
         return _load_rows(file, form, path.name, expected, prose, sheet)
 
 
 def load_typed(
-    path: Path, expected: Collection[str], *, sheet: str | None = None
+    path: Path, expected: Collection[str], *, sheet: Choice = None
 ) -> "RawRows | pd.DataFrame":
     """`load`, or a data frame if the format has typed columns, as Parquet, SPSS and Stata do."""
     with _open(path) as (file, form):
@@ -100,10 +105,10 @@ def load_typed(
         return _load_rows(file, form, path.name, expected, False, sheet)
 
 
-def sheet_names(path: Path) -> list[str]:
-    """The titles of the visible sheets that hold something. Empty unless it is a workbook."""
+def sheet_names(path: Path, *, hidden: bool = False) -> list[str]:
+    """The titles of the sheets that hold something. Empty unless it is a workbook."""
     with _open(path) as (file, form):
-        return workbooks.sheet_names(file, path.name) if form == "workbook" else []
+        return workbooks.sheet_names(file, path.name, hidden) if form == "workbook" else []
 
 
 def detect_format(start: bytes, name: str) -> str:
@@ -131,7 +136,7 @@ def _open(path: Path) -> Iterator[tuple[IO[bytes], str]]:
 
 
 def _load_rows(
-    file: IO[bytes], form: str, name: str, expected: Collection[str], prose: bool, sheet: str | None
+    file: IO[bytes], form: str, name: str, expected: Collection[str], prose: bool, sheet: Choice
 ) -> RawRows:
     if form == "text":
         return _load_text(file, name, expected, prose)

@@ -17,6 +17,10 @@ DOCUMENTATION = re.compile(
 )
 WORDS_IN_A_SENTENCE = 4
 
+Choice = str | list[str] | None
+"""The title that the user gave, or empty. It is in a list if the caller's option `sheet` takes
+several, and None if the caller has no such option."""
+
 
 @dataclass(frozen=True)
 class _Sample:
@@ -39,19 +43,22 @@ def find_title(choice: str, titles: Sequence[str], name: str) -> str:
 
 
 def choose(
-    tops: Mapping[str, Sequence[Row]], name: str, expected: Collection[str], *, can_ask: bool
+    tops: Mapping[str, Sequence[Row]], name: str, expected: Collection[str], choice: Choice
 ) -> str:
-    """`tops` has each sheet's first rows. With `can_ask`, the caller has the option `sheet`."""
+    """`tops` has each sheet's first rows."""
     samples = [_sample(title, rows, expected) for title, rows in tops.items()]
     tables = [one for one in samples if not _is_documentation(one, samples)] or samples
     best = max(tables, key=lambda one: (len(one.expected), _has_data(one)))
     candidates = [one.title for one in tables if one is best or _is_rival(one, best)]
     if len(candidates) == 1:
         return best.title
-    if can_ask:
+    if choice is None:
+        advice = "Save the right one as a separate file."
+    elif isinstance(choice, str):
         advice = f"Choose one with {' or '.join(mention('sheet', title) for title in candidates)}."
     else:
-        advice = "Save the right one as a separate file."
+        each = " or ".join(mention("sheet", [title]) for title in candidates)
+        advice = f"Choose one with {each}, or read them all with {mention('sheet', candidates)}."
     raise UserError(
         f"{name} has several sheets that could be the table ({', '.join(candidates)}). {advice}"
     )

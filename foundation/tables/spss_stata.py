@@ -26,20 +26,15 @@ Labels = dict[Any, str]
 
 
 def read_frame(file: IO[bytes], name: str) -> "pd.DataFrame":
-    """Values that the file declares missing are missing.
-
-    `attrs["value_labels"]` has `{word: code}`, in the codes' order, for each column of words.
-    """
+    """Values that the file declares missing are missing. See also `value_labels.ATTRIBUTE`."""
     is_spss = bool(SPSS_START.match(unpacking.read_start(file, 100)))
     frame, labels = _read_spss(file, name) if is_spss else _read_stata(file, name)
     size = sum(value_labels.text_bytes(frame[column], own) for column, own in labels.items())
     limits.check_unpacked(name, size, limits.text_allowance(frame.size))
-    scales = {}
+    meanings = {}
     for column, own in labels.items():
-        frame[column], scale = value_labels.apply(frame[column], own)
-        if scale:
-            scales[column] = scale
-    frame.attrs["value_labels"] = scales
+        frame[column], meanings[column] = value_labels.apply(frame[column], own)
+    frame.attrs[value_labels.ATTRIBUTE] = meanings
     return frame
 
 

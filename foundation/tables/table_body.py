@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 
 from foundation.errors import UserError
-from foundation.tables import header_detection, limits
+from foundation.tables import header_detection, limits, summaries
 from foundation.tables.columns import name_columns, name_counter
 from foundation.tables.delimiters import HEADER_WITHIN
 from foundation.tables.table_types import RawRows, Sheet, Stream
@@ -24,7 +24,12 @@ class _Body:
 
 
 def to_sheet(
-    loaded: RawRows, name: str, expected: Collection[str], *, row_names: bool = True
+    loaded: RawRows,
+    name: str,
+    expected: Collection[str],
+    *,
+    row_names: bool = True,
+    keep_summaries: bool = False,
 ) -> Sheet:
     """The rows of `loaded` are changed in place. A repeated name is recorded, and is no error.
 
@@ -42,11 +47,13 @@ def to_sheet(
     positions, columns, repeated = name_columns(
         header, body.where, lambda one, other: all(row[one] == row[other] for _, row in rows)
     )
+    rows = list(fit_rows(rows, len(header), positions, name))
+    end = len(rows) - (0 if keep_summaries else summaries.count(lambda n: rows[-n:], name))
     return Sheet(
         name,
         columns,
-        list(fit_rows(rows, len(header), positions, name)),
-        body.notes,
+        rows[:end],
+        sorted([*body.notes, *(number for number, _ in rows[end:])]),
         loaded.semicolons,
         repeated=repeated,
         sheet=loaded.sheet,

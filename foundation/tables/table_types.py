@@ -52,13 +52,15 @@ class BaseTable(Generic[Rows]):
         if self.other_sheets:
             others = ", ".join(f"'{title}'" for title in self.other_sheets)
             remarks.append(f"Read the sheet '{self.sheet}' of {self.name}, and not {others}.")
-        if self.notes:
-            numbers = ", ".join(map(str, self.notes[:NOTES_NAMED]))
-            more = f" and {rest:,} more" if (rest := len(self.notes) - NOTES_NAMED) > 0 else ""
-            remarks.append(
-                f"Read as a note or a total, not as data: {self.name}, row {numbers}{more}."
-            )
-        return remarks
+        return remarks + remark_on_notes(self.name, self.notes)
+
+
+def remark_on_notes(name: str, notes: Sequence[int]) -> list[str]:
+    if not notes:
+        return []
+    numbers = ", ".join(map(str, notes[:NOTES_NAMED]))
+    more = f" and {rest:,} more" if (rest := len(notes) - NOTES_NAMED) > 0 else ""
+    return [f"Read as a note or a total, not as data: {name}, row {numbers}{more}."]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from foundation.tables.cleaning import clean
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 Code = Any
 """A number, or text in a string variable."""
 
+ATTRIBUTE = "facetally_value_labels"
+"""In a frame's `attrs`, each column's `Meaning`. pandas has its own use for `value_labels`."""
 MAX_BIPOLAR = 5
 """Of a scale such as -3 to 3 whose negative half nobody used. -9 and 9 are more likely codes."""
 MAX_ENDS_TRIED = 20
@@ -24,8 +28,16 @@ NO_ANSWER = re.compile(
 )
 
 
-def apply(cells: "pd.Series", labels: Mapping[Code, str]) -> "tuple[pd.Series, dict[str, Code]]":
-    """The column and, if it is now all words, their codes in order.
+@dataclass(frozen=True)
+class Meaning:
+    scale: dict[str, float] = field(default_factory=dict)
+    """In a column of words, those that have a place in its order, with their codes."""
+    no_answers: list[str] = field(default_factory=list)
+    """In a column of numbers, the words that plainly stand for a missing one."""
+
+
+def apply(cells: "pd.Series", labels: Mapping[Code, str]) -> "tuple[pd.Series, Meaning]":
+    """A column whose values all have labels becomes words.
 
     A column that is labelled only in part stays numbers. In it, a code that stands for no
     quantity, such as 99 for "Don't know", gets its word, so that it cannot be averaged.
@@ -33,16 +45,21 @@ def apply(cells: "pd.Series", labels: Mapping[Code, str]) -> "tuple[pd.Series, d
     words = _words(labels)
     observed = set(cells.dropna().unique().tolist()) - {""}
     unlabelled = observed - words.keys()
+    are_numbers = all(isinstance(code, int | float) for code in [*unlabelled, *words])
+    answers = [code for code, word in words.items() if not NO_ANSWER.match(word)]
     if not unlabelled:
-        return _replace(cells, words, keep_others=False), {
-            word: code for code, word in words.items()
-        }
-    if any(not isinstance(code, int | float) for code in [*unlabelled, *words]):
-        return cells, {}
-    apart = {code: words[code] for code in _off_scale(words, unlabelled)}
-    if apart.keys().isdisjoint(observed):
-        return cells, {}
-    return _replace(cells, apart, keep_others=True), {}
+        scale = {words[code]: code for code in _on_scale(answers)} if are_numbers else {}
+        return _replace(cells, words, keep_others=False), Meaning(scale)
+    if not are_numbers:
+        return cells, Meaning()
+    ends = min(unlabelled), max(unlabelled)
+    low, high = _labelled_ends(answers, *ends) or _with_near_labels(answers, *ends)
+    off_scale = {code for code in words if not low <= code <= high}
+    non_answers = words.keys() - answers
+    if not (apart := {code: words[code] for code in (off_scale | non_answers) & observed}):
+        return cells, Meaning()
+    no_answers = [words[code] for code in sorted(off_scale & non_answers & observed)]
+    return _replace(cells, apart, keep_others=True), Meaning(no_answers=no_answers)
 
 
 def text_bytes(cells: "pd.Series", labels: Mapping[Code, str]) -> int:
@@ -74,12 +91,37 @@ def _words(labels: Mapping[Code, str]) -> dict[Code, str]:
     }
 
 
-def _off_scale(words: Mapping[float, str], unlabelled: Collection[float]) -> list[float]:
-    missing = [code for code, word in words.items() if NO_ANSWER.match(word)]
-    others = [code for code in words if code not in missing]
-    low, high = min(unlabelled), max(unlabelled)
-    low, high = _labelled_ends(others, low, high) or _with_near_labels(others, low, high)
-    return missing + [code for code in others if not low <= code <= high]
+def _on_scale(codes: list[float]) -> list[float]:
+    """Without those that lie apart from the rest, as -9 or 99 does from 1 to 7."""
+    upper = [code for code in codes if code >= 0]
+    upper = upper[: _scale_length(upper)]
+    if len(upper) < 2:
+        return [code for code in codes if code < 0] + upper
+    step, low = max(b - a for a, b in pairwise(upper)), upper[0]
+    if set(codes).issuperset(-code for code in upper):
+        low = -upper[-1]
+    for code in reversed(codes):
+        low = code if low - step <= code < low else low
+    return [code for code in codes if low <= code <= upper[-1]]
+
+
+def _scale_length(codes: list[float]) -> int:
+    """Uneven steps may be amounts, such as 1, 12, 52 and 365 times a year, which all belong."""
+    gaps = [b - a for a, b in pairwise(codes)]
+    if not gaps:
+        return len(codes)
+    if _is_usual_code(codes[1]) and gaps[0] > 1:
+        return 1
+    is_even, widest = True, gaps[0]
+    for length, gap in enumerate(gaps[1:], 2):
+        rest = len(codes) - length
+        is_far = is_even and gap > 2 * widest and gap > codes[length - 1] - codes[0]
+        if is_far and rest < length:
+            return length
+        if gap > widest and all(code in (8, 9) or _is_usual_code(code) for code in codes[length:]):
+            return length
+        is_even, widest = is_even and gap == widest, max(widest, gap)
+    return len(codes)
 
 
 def _labelled_ends(codes: list[float], low: float, high: float) -> tuple[float, float] | None:

@@ -12,6 +12,8 @@ Row = tuple[int, list[str]]
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "-", "–", "—"})
+WITHHELD = frozenset({"CONSENT_REVOKED", "DATA_EXPIRED"})
+"""Prolific's marks, which come along into any table that its demographics are joined to."""
 # A spreadsheet saves true and false again in its own language.
 TRUE = frozenset({"yes", "y", "true", "t", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero"})
 FALSE = frozenset({"no", "n", "false", "f", "0", "falsch", "faux", "falso"})
@@ -59,7 +61,7 @@ def to_text(value: Any) -> str:
 
 def is_missing(cell: str) -> bool:
     """For answers and numbers only: an id or a category called NA is a real one."""
-    return cell.casefold() in MISSING
+    return cell.casefold() in MISSING or cell in WITHHELD
 
 
 def looks_like_number(cell: str) -> bool:

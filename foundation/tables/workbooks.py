@@ -26,16 +26,16 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_sheet(
-    file: IO[bytes], name: str, expected: Collection[str], choice: str | None
+    file: IO[bytes], name: str, expected: Collection[str], choice: sheet_choice.Choice
 ) -> RawRows:
-    """`choice` is a title, or empty if the user gave none, or None if they cannot give one."""
     with _open(file, name) as book:
-        sheets = _visible_sheets(book)
+        sheets = _load_sheets(book, hidden=False)
         tops = _first_rows(sheets)
         if choice:
-            title = sheet_choice.find_title(choice, [one.name for one in _worksheets(book)], name)
+            given = choice if isinstance(choice, str) else choice[0]
+            title = sheet_choice.find_title(given, [one.name for one in _worksheets(book)], name)
         elif tops:
-            title = sheet_choice.choose(tops, name, expected, can_ask=choice is not None)
+            title = sheet_choice.choose(tops, name, expected, choice)
         else:
             return RawRows([])
         sheet = sheets[title] if title in sheets else _load(book, title)
@@ -44,9 +44,9 @@ def read_sheet(
     return RawRows(rows, sheet=title, other_sheets=[other for other in tops if other != title])
 
 
-def sheet_names(file: IO[bytes], name: str) -> list[str]:
+def sheet_names(file: IO[bytes], name: str, hidden: bool) -> list[str]:
     with _open(file, name) as book:
-        return list(_first_rows(_visible_sheets(book)))
+        return list(_first_rows(_load_sheets(book, hidden)))
 
 
 @contextmanager
@@ -66,9 +66,9 @@ def _worksheets(book: CalamineWorkbook) -> list[SheetMetadata]:
     return [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
 
 
-def _visible_sheets(book: CalamineWorkbook) -> dict[str, CalamineSheet]:
-    visible = (sheet for sheet in _worksheets(book) if sheet.visible == SheetVisibleEnum.Visible)
-    return {sheet.name: _load(book, sheet.name) for sheet in visible}
+def _load_sheets(book: CalamineWorkbook, hidden: bool) -> dict[str, CalamineSheet]:
+    wanted = (one for one in _worksheets(book) if hidden or one.visible == SheetVisibleEnum.Visible)
+    return {sheet.name: _load(book, sheet.name) for sheet in wanted}
 
 
 def _load(book: CalamineWorkbook, title: str) -> CalamineSheet:
@@ -98,5 +98,5 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 def _filled_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Any]]]:
     """They begin at the sheet's first row, but at its first column that holds something."""
-    rows = enumerate(sheet.iter_rows(preserve_errors=True), 1)
+    rows: Iterator[tuple[int, list[Any]]] = enumerate(sheet.iter_rows(preserve_errors=True), 1)
     return ((number, row) for number, row in rows if any(row) or row.count("") < len(row))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from foundation.tables import values
 from foundation.tables.layouts import sheets
 from foundation.tables.layouts.base import CODER_NAMES, Candidate, Layout, Recognised
 from foundation.tables.reader import Sheet, column_key
@@ -37,9 +38,8 @@ def matches(table: Candidate) -> bool:
         return True
     if usual and distinctive > 1:
         return True
-    marks = {REVOKED.upper(), EXPIRED.upper()}
     return bool(table.count(*USUAL, "Age", "Sex")) and any(
-        marks.intersection(cells) for _, cells in table.below
+        values.WITHHELD.intersection(cells) for _, cells in table.below
     )
 
 

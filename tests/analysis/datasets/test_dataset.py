@@ -140,8 +140,6 @@ def test_column_names_become_text_and_unnamed_columns_are_ignored():
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (pd.DataFrame([[1, 2]], columns=["age", "age"]), "2 columns are called 'age'"),
-        (pd.DataFrame([[1, 2]], columns=["Age bin", "age_bin"]), "2 columns are called 'agebin'"),
         (pd.DataFrame({"age": [None]}), "data frame has a header and no rows"),
         (pd.DataFrame({"age": []}), "data frame has a header and no rows"),
         (pd.DataFrame(), "the columns have no names"),
@@ -150,3 +148,12 @@ def test_column_names_become_text_and_unnamed_columns_are_ignored():
 def test_a_frame_that_is_not_a_table_is_rejected(frame, message):
     with pytest.raises(UserError, match=message):
         sources.read_input(frame, {})
+
+
+@pytest.mark.parametrize(("names", "used"), [("age,age", "age"), ("Age bin,age_bin", "agebin")])
+def test_a_frames_repeated_name_is_refused_only_when_it_is_used(names, used):
+    data = sources.read_input(pd.DataFrame([[1, 2, 3]], columns=[*names.split(","), "face"]), {})
+
+    assert data.require_column("face") == "face"
+    with pytest.raises(UserError, match=f"2 columns are called '{used}'"):
+        data.require_column(used)

@@ -11,6 +11,10 @@ SCALE = {3: "often", 1: "never", 2: "rarely", 4: "always"}
 IN_ORDER = [("never", 1), ("rarely", 2), ("often", 3), ("always", 4)]
 
 
+def scale_of(frame):
+    return list(frame.attrs[value_labels.ATTRIBUTE]["seen"].scale.items())
+
+
 def listed(cells):
     return [None if pd.isna(cell) else cell for cell in cells]
 
@@ -34,7 +38,7 @@ def test_spss_keeps_a_scales_order_and_its_declared_missing_values(tmp_path, opt
     frame = reader.load_typed(path, [])
 
     assert listed(frame["seen"]) == ["often", None, "never"]
-    assert list(frame.attrs["value_labels"]["seen"].items()) == IN_ORDER
+    assert scale_of(frame) == IN_ORDER
     assert [cells for _, cells in reader.read_table(path).rows] == [
         ["007", "often", "31.5", "female"],
         ["b", "", "", "male"],
@@ -64,7 +68,7 @@ def test_stata_keeps_a_scales_order_in_every_release(tmp_path, version):
     frame = reader.load_typed(path, [])
 
     assert frame.to_dict("list") == {"seen": ["often", "never"], "coder": ["Zoë", "b"]}
-    assert list(frame.attrs["value_labels"]["seen"].items()) == IN_ORDER
+    assert scale_of(frame) == IN_ORDER
 
 
 def test_statas_extended_missing_values_are_missing(tmp_path):
@@ -78,7 +82,7 @@ def test_statas_extended_missing_values_are_missing(tmp_path):
     frame = reader.load_typed(path, [])
 
     assert listed(frame["seen"]) == ["often", None, "never"]
-    assert list(frame.attrs["value_labels"]["seen"].items()) == IN_ORDER
+    assert scale_of(frame) == IN_ORDER
 
 
 @pytest.mark.parametrize(
@@ -103,15 +107,61 @@ def test_statas_extended_missing_values_are_missing(tmp_path):
     ],
 )
 def test_partly_labelled_numbers_stay_numbers_unless_they_are_off_the_scale(codes, labels, words):
-    cells, scale = value_labels.apply(pd.Series(codes, dtype=float), labels)
+    cells, meaning = value_labels.apply(pd.Series(codes, dtype=float), labels)
 
-    assert ([cell for cell in cells if isinstance(cell, str)], scale) == (words, {})
+    assert ([cell for cell in cells if isinstance(cell, str)], meaning.scale) == (words, {})
+
+
+@pytest.mark.parametrize(
+    ("scale", "others"),
+    [
+        (range(1, 8), [99]),
+        (range(1, 8), [9]),
+        (range(1, 6), [8, 9]),
+        (range(1, 6), [50]),
+        (range(1, 8), [-9, -1, 999]),
+        (range(-3, 4), [-9, 9]),
+        ([1, 2], [97, 98, 99]),
+        ([1], [98, 99]),
+        ([1, 12, 52, 365], [999]),
+        ([-2, -1, 1, 2], []),
+        ([-1, 0, 1, 2], []),
+        ([0, 1, 2, 3, 5, 10, 20], []),
+        ([1, 2, 4, 5], []),
+        ([1, 3, 5, 7, 9], []),
+        ([1, 9], []),
+        (range(1, 10), []),
+        (range(1, 101), []),
+    ],
+    ids=str,
+)
+def test_a_code_apart_from_the_scale_keeps_its_word_and_has_no_place_in_the_order(scale, others):
+    labels = {code: f"word {code}" for code in [*scale, *others]}
+
+    cells, meaning = value_labels.apply(pd.Series(list(labels)), labels)
+
+    assert (list(cells), list(meaning.scale.values())) == (list(labels.values()), list(scale))
+
+
+@pytest.mark.parametrize(
+    ("ages", "label", "missing"),
+    [
+        ([20, 60], "Don't know", ["Don't know"]),
+        ([20, 101], "Don't know", []),
+        ([20, 60], "fehlt", []),
+    ],
+)
+def test_only_a_plain_no_answer_off_the_scale_stands_for_a_missing_number(ages, label, missing):
+    cells, meaning = value_labels.apply(pd.Series([*ages, 99]), {99: label})
+
+    assert meaning.no_answers == missing
+    assert list(cells) == [*ages, label]
 
 
 def test_two_codes_with_one_label_stay_apart():
-    cells, scale = value_labels.apply(pd.Series([1, 3]), {1: "yes", 2: "other", 3: "other"})
+    cells, meaning = value_labels.apply(pd.Series([1, 3]), {1: "yes", 2: "other", 3: "other"})
 
-    assert (list(cells), scale) == (
+    assert (list(cells), meaning.scale) == (
         ["yes", "other (3)"],
         {"yes": 1, "other (2)": 2, "other (3)": 3},
     )

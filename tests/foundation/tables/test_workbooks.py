@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from foundation.errors import UserError
-from foundation.options.messages import for_command
+from foundation.options.messages import for_command, for_python
 from foundation.tables import reader
 from tests.support.workbooks import ods, ods_cell, ods_row, xls, xlsb, xlsx
 
@@ -53,6 +53,11 @@ def test_a_second_sheet_that_could_be_the_table_means_asking(book, kind):
     with pytest.raises(UserError) as asked:
         reader.load(path, EXPECTED, sheet="")
     assert for_command(str(asked.value)).endswith("Choose one with --sheet One or --sheet Two.")
+    with pytest.raises(UserError) as asked:
+        reader.load(path, EXPECTED, sheet=[])
+    assert for_python(str(asked.value)).endswith(
+        'with `sheet=["One"]` or `sheet=["Two"]`, or read them all with `sheet=["One", "Two"]`.'
+    )
     with pytest.raises(UserError, match=r"\(One, Two\). Save the right one as a separate file"):
         reader.read_table(path, EXPECTED)
 
