@@ -117,13 +117,15 @@ def describe_repeats(results: SearchResults, from_counts: bool = False) -> list[
     ]
 
 
-def describe_significant(tests: Sequence[tuple[float, float]], lower: str, higher: str) -> str:
+def describe_significant(
+    tests: Sequence[tuple[float, float]], lower: str, higher: str, neither: str
+) -> str:
     """A clause on how many of these (estimate, p) pairs are significantly below and above zero."""
     below = sum(value < 0 and p < ALPHA for value, p in tests)
     above = sum(value > 0 and p < ALPHA for value, p in tests)
     searches = count(len(tests), "search", "searches")
     if not below and not above:
-        return f"none of the {searches} tested shows a significant difference"
+        return f"none of the {searches} tested {neither}"
     return (
         f"of the {searches} tested, {lower} in {below or 'none'} and {higher} in {above or 'none'}"
     )

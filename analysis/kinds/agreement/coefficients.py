@@ -100,6 +100,8 @@ def measure_by_coder(
         counts, units[rows], coders[rows], question.codes[rows], question.scale
     )
     table = table.rename(dict(enumerate(names))).reset_index(names="coder")
+    padded = table["coder"].str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
+    table = table.loc[padded.sort_values().index].reset_index(drop=True)  # rater2, then rater10.
     return table if question.level != "nominal" else table.assign(difference=np.nan)
 
 

@@ -133,7 +133,7 @@ def _summarise(gap: Estimate, method: Method, measure: str) -> str:
     tested = [(each.estimate, each.p) for contrast in method.gender if (each := contrast.estimate)]
     if len(tested) < 2:
         return f"{opening}."
-    sides = "it is significantly lower", "significantly higher"
+    sides = "it is significantly lower", "significantly higher", "has a significant gap"
     return f"{opening}; {search_report.describe_significant(tested, *sides)}."
 
 

@@ -133,7 +133,8 @@ def _summarise(table: pd.DataFrame, gender_from: str, is_machine: bool) -> str:
     tests = list(zip(table["distinct_share"] - 0.5, table["p_holm"], strict=True))
     if len(tests) > 1:
         sides = "they are significantly under half", "significantly over"
-        return f"{opening}; {search_report.describe_significant(tests, *sides)}."
+        neither = "differs significantly from half"
+        return f"{opening}; {search_report.describe_significant(tests, *sides, neither)}."
     ((lean, p),) = tests
     side = "under" if lean < 0 else "over"
     verdict = f"significantly {side}" if p < ALPHA else "not significantly different from"
