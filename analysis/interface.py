@@ -96,9 +96,9 @@ class Kind:
     roles: Mapping[str, Role]
     options: type[Options] = InputOptions
     """Every field needs a default."""
-    reads: Literal["table", "labels", "ratings"] = "table"
-    """Labels may have any shape, and come from several studies. Ratings are labels whose coders
-    are compared."""
+    reads: Literal["table", "rows", "labels", "ratings"] = "table"
+    """All but a table may come from several studies or collections. Labels may also have any
+    shape. Ratings are labels whose coders are compared."""
     studies: Mapping[str, str] = field(default_factory=dict)
     """The study designs that it can analyse, each with the table that it reads."""
     audits: Mapping[str, str] = field(default_factory=dict)

@@ -29,6 +29,8 @@ def read_breakdowns(
         for column in dict.fromkeys(map(data.require_column, requested)):
             yield column, _read_groups(data, column)
         return
+    if data.inputs_column:
+        yield data.inputs_column, levels.factor(data, data.inputs_column)
     present = {column_key(column): column for column in data.frame.columns}
     if column_key("set_age_group") in present:  # The same groups, in words.
         present.pop(column_key("set_age_bin"), None)

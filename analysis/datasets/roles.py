@@ -74,6 +74,12 @@ Only = Annotated[
     ),
 ]
 OnOrOff = Annotated[bool | None, Input(choices={True: "On", False: "Off"})]
+SameFaces = Annotated[
+    OnOrOff,
+    Field(
+        description="Whether an id is the same face in every input. By default, the data decides."
+    ),
+]
 GenderCodes = Annotated[
     list[str],
     _require_pairs("0=female"),
@@ -93,10 +99,7 @@ class ShapeOptions(InputOptions, WideOptions):
     ids_within: list[Column] = Field(
         default=[], description="Columns within which face ids restart."
     )
-    same_faces: OnOrOff = Field(
-        default=None,
-        description="Whether an id is the same face in every input. By default, the data decides.",
-    )
+    same_faces: SameFaces = None
     category_lists: OnOrOff = Field(
         default=None,
         description="Whether a|b is two categories. By default, the other categories decide.",

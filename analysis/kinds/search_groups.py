@@ -90,7 +90,8 @@ def _add_change(result: Result, found: Stratified) -> None:
     result.numbers["waves"] = {"measure": found.measure.key, **found.to_numbers()}
     result.shown[:0] = strata_report.tabulate(found, "The change between waves")
     strata_report.add_download(result, found)
-    result.summary = f"{_describe_change(found)} {result.summary}"
+    pooled = result.summary[0].lower() + result.summary[1:]
+    result.summary = f"{_describe_change(found)} With the waves pooled, {pooled}"
 
 
 def _describe_change(found: Stratified) -> str:

@@ -24,17 +24,11 @@ COLUMN_NAMES = {"unit": "face"}
 
 
 def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool) -> Dataset:
-    names = stacking.source_names(parts)
     _align_answers(parts, compares_coders)
     if isinstance(options, LabelOptions):
         _align_ages(parts, options)
     is_unit_alone = _align_ids(parts)
-    _fill_gaps(parts, names)
-    found = _align_roles(parts)
-    data = stacking.stack_sources(parts)
-    data.is_one_of_several = False
-    data.found = {role: name and data.require_column(name) for role, name in found.items()}
-    data.chosen = {role: data.found[role] for role in data.chosen if role != "unit"}
+    data = stack_by_role(parts)
     if is_unit_alone:
         data.chosen["unit"] = data.found["unit"]
     data.questions = {name: data.require_column(name) for part in parts for name in part.questions}
@@ -47,6 +41,17 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
     same_faces.settle(data, parts, options, compares_coders)
     data.read_as.counts = tally.count(data)
     _merge_uncorrected(data, parts)
+    return data
+
+
+def stack_by_role(parts: Sequence[Dataset]) -> Dataset:
+    """One column for each role, whatever each part calls it."""
+    _fill_gaps(parts, stacking.source_names(parts))
+    found = _align_roles(parts)
+    data = stacking.stack_sources(parts)
+    data.is_one_of_several = False
+    data.found = {role: name and data.require_column(name) for role, name in found.items()}
+    data.chosen = {role: data.found[role] for role in data.chosen if role != "unit"}
     return data
 
 
@@ -195,7 +200,7 @@ def _face_names(part: Dataset, own: list[str]) -> np.ndarray:
 
 def _fill_gaps(parts: Sequence[Dataset], names: list[str]) -> None:
     for part in parts:
-        if statuses.read_statuses(part) is None:
+        if "status" in part.roles and statuses.read_statuses(part) is None:
             part.found["status"] = ""
     roles = (*NAMED_AFTER_THE_INPUT, "status", "coder")
     gaps = {role: name for part in parts for role in roles for name in part.columns_of([role])}

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from analysis.datasets.roles import SameFaces
 from analysis.interface import LABELLING, Column, InputOptions, Kind, Role
 
 PERCEIVED = ["perceived_gender", "perceived_age"]
@@ -11,6 +12,7 @@ class DetectionOptions(InputOptions):
         description="Columns to compare the rates by. By default, any known or perceived gender "
         "and age, the engine and the category.",
     )
+    same_faces: SameFaces = None
 
 
 KIND = Kind(
@@ -25,6 +27,7 @@ KIND = Kind(
         "image": Role("the image", ["image", "image_id", "sha256", "url", "file", "filename"]),
     },
     options=DetectionOptions,
+    reads="rows",
     studies={LABELLING: "labels"},
     collections=True,
     order=87,

@@ -1,12 +1,14 @@
 """Does the cropper find some people's faces more often than others'?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
-from analysis.datasets import breakdowns, compared_groups, levels, parsers
+from analysis.datasets import breakdowns, compared_groups, levels, parsers, row_tables
 from analysis.datasets.dataset import Dataset
 from analysis.figures import elements
 from analysis.kinds import comparison_report
@@ -38,6 +40,12 @@ UNCODED_NOTE = (
 )
 MAX_ROWS_DRAWN = 45
 RATE = Measure("rate", "the rate", is_share=True)
+
+
+def combine_inputs(parts: Sequence[Dataset], options: DetectionOptions) -> Dataset:
+    data = row_tables.combine(parts, ["faces", "seen", "image"])
+    row_tables.settle_faces(data, ["image"], options.same_faces)
+    return data
 
 
 def run(data: Dataset, options: DetectionOptions) -> Result:

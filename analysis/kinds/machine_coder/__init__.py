@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from analysis.datasets.roles import GenderCodes
+from analysis.datasets.roles import GenderCodes, SameFaces
 from analysis.datasets.search_options import MachineOptions
 from analysis.interface import LABELLING, Column, Kind, Role
 
@@ -15,6 +15,7 @@ class CoderOptions(MachineOptions):
         "labelled set's attributes.",
     )
     gender_codes: GenderCodes = []
+    same_faces: SameFaces = None
 
 
 KIND = Kind(
@@ -38,6 +39,7 @@ KIND = Kind(
         "status": Role("whether the row counts", ["status"], listed=False),
     },
     options=CoderOptions,
+    reads="rows",
     studies={LABELLING: "consensus"},
     collections=True,
     order=86,

@@ -1,5 +1,6 @@
 """How well does a machine coder match people? After Table 2 of Ulloa and colleagues."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis import figures
-from analysis.datasets import breakdowns, compared_groups, labels, levels, ratings, statuses
+from analysis.datasets import (
+    breakdowns,
+    compared_groups,
+    labels,
+    levels,
+    ratings,
+    row_tables,
+    statuses,
+)
 from analysis.datasets.dataset import Dataset
 from analysis.figures import elements
 from analysis.kinds import comparison_report
@@ -48,11 +57,32 @@ IMAGES_NOTE = (
 )
 
 
+def combine_inputs(parts: Sequence[Dataset], options: CoderOptions) -> Dataset:
+    if len(set(map(_is_stored, parts))) > 1:
+        raise UserError(
+            "Files cannot be scored together with studies or collections, which also have tags "
+            "for whole images. Analyse them one at a time."
+        )
+    if len(models := {part.facts.get("model") for part in parts} - {None}) > 1:
+        raise UserError(
+            f"The inputs have different machine coders. Name one with {mention('model')}: "
+            f"{', '.join(sorted(map(str, models)))}."
+        )
+    data = row_tables.combine(parts, ["model", "people", "image", "face"])
+    if any(part.facts.get("people") != data.facts.get("people") for part in parts):
+        data.facts["people"] = "people"
+    if any(part.facts.get("calibration") != data.facts.get("calibration") for part in parts):
+        data.facts["model"] = None
+        data.notes.append("Each input has its own calibration of ages, so none is reported.")
+    return data
+
+
 def run(data: Dataset, options: CoderOptions) -> Result:
     if data.frame.empty:
         raise TooLittleDataError(NO_DATA)
     if not _is_stored(data):
         _keep_one_model(data, options.model)
+    row_tables.settle_faces(data, ["image", "face"] * bool(data.column("face")), options.same_faces)
     judgements = pd.concat([*_image_judgements(data), *_face_judgements(data, options)])
     if judgements.empty:
         raise TooLittleDataError(NO_DATA)

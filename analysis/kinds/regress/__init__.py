@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from analysis.datasets.roles import OnOrOff, SameFaces
 from analysis.interface import LABELLING, Column, InputOptions, Kind, Role
 from analysis.kinds.experiment import ALL_DESIGNS
 
@@ -40,6 +41,10 @@ class RegressOptions(InputOptions):
     table: str | None = Field(
         default=None, description="A study's table to read instead of its labels or trials."
     )
+    same_faces: SameFaces = None
+    same_people: OnOrOff = Field(
+        default=None, description="Whether an id is the same person in every input."
+    )
 
 
 KIND = Kind(
@@ -54,6 +59,7 @@ KIND = Kind(
         ),
     },
     options=RegressOptions,
+    reads="rows",
     studies={LABELLING: "labels", **dict.fromkeys(ALL_DESIGNS, "trials")},
     order=90,
 )

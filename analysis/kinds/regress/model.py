@@ -6,9 +6,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import coding, levels, statuses
+from analysis.datasets import coding, levels, row_tables, statuses
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.regress import RegressOptions
+from analysis.datasets.roles import LABEL_ROLES
+from analysis.kinds.regress import KIND, RegressOptions
 from analysis.results import TooLittleDataError
 from analysis.stats import regression
 from analysis.stats.terms import crossed, parts
@@ -16,10 +17,13 @@ from foundation.errors import UserError
 from foundation.options import split_pair
 from foundation.options.messages import mention
 from foundation.tables import values
+from foundation.tables.reader import find_column
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MAX_COLUMNS_PER_INTERACTION = 4
+PEOPLE = [*KIND.roles["person"].usual_names, *LABEL_ROLES["coder"].usual_names, "subject", "id"]
+FACES = [*LABEL_ROLES["unit"].usual_names, *LABEL_ROLES["image"].usual_names]
 
 
 def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
@@ -39,11 +43,15 @@ def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
         raise UserError(f"{outcome} is the outcome, so it cannot also explain it.")
     roles = {"outcome": outcome, "terms": variables, "effects": effects, "clusters": clusters}
     data.read_as.set_roles({role: named for role, named in roles.items() if named})
+    for name, columns_there in data.columns_by_file.items() if data.inputs_column else ():
+        for column in (outcome, *variables, *effects, *clusters):
+            if column not in columns_there:
+                raise UserError(f"{name} has no column {column}, so none of its rows can be used.")
     _keep_rows(data, options, {outcome, *variables})
     _unstack(data, [outcome, *variables, *effects, *clusters])
     baselines = _parse_baselines(data, options, [outcome, *variables])
 
-    columns = {name: _read_identifiers(data, name) for name in (*effects, *clusters)}
+    columns = {name: _read_identifiers(data, name, options) for name in (*effects, *clusters)}
     for name in variables:
         if name in (*factors, *baselines) or not data.is_numeric(name):
             columns[name] = _read_factor(data, name, baselines.get(name))
@@ -128,9 +136,19 @@ def _parse_baselines(data: Dataset, options: RegressOptions, modelled: list[str]
     return baselines
 
 
-def _read_identifiers(data: Dataset, column: str) -> pd.Series:
-    codes = levels.identifiers(data, column)
-    return pd.Series(np.where(codes < 0, np.nan, codes))
+def _read_identifiers(data: Dataset, column: str, options: RegressOptions) -> pd.Series:
+    ids = codes = levels.identifiers(data, column)
+    if _restarts(data, column, options):
+        ids = coding.combine(codes + 1, data.codes(data.inputs_column))
+    return pd.Series(np.where(codes < 0, np.nan, ids))
+
+
+def _restarts(data: Dataset, column: str, options: RegressOptions) -> bool:
+    """A category is the same one in every input, but participant 1 or face 1 may not be."""
+    if column == data.column("person") or find_column([column], PEOPLE) is not None:
+        return row_tables.ids_restart(data, [column], "people", options.same_people)
+    is_face = find_column([column], FACES) is not None
+    return is_face and row_tables.ids_restart(data, [column], "faces", options.same_faces)
 
 
 def _read_factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:

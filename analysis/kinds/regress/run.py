@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import estimates
-from analysis.datasets import stacking
+from analysis.datasets import row_tables
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import RegressOptions, plots
 from analysis.kinds.regress.model import fit_model
@@ -43,7 +43,7 @@ NOT_CAUSAL = "A coefficient is an association, unless its term was randomised."
 
 
 def combine_inputs(parts: Sequence[Dataset], options: RegressOptions) -> Dataset:
-    return stacking.stack_sources(parts)
+    return row_tables.combine(parts)
 
 
 def run(data: Dataset, options: RegressOptions) -> Result:

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.stats.classification import Confusion
 from foundation.tables import catalog, writer
-from tests.support.label_tables import rejected
+from tests.support.label_tables import numbers, rejected
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study
 from tests.support.machine import FACE, add_image, measure, photos, review
 from tests.support.models import analysed, drawn, saved
@@ -100,6 +100,20 @@ def test_a_studys_coders_are_the_standard_and_a_face_counts_once(models):
     groups = pd.DataFrame(report.to_dict()["groups"]).query("tag == 'Female face'")
     sizes = {"25 to 34": 2, "35 to 54": 2, "nurse": 5, "pilot": 1}
     assert dict(zip(groups["group"], groups["n"], strict=True)) == sizes
+
+
+def test_two_studies_of_the_same_faces_count_them_once_and_are_scored_apart(models):
+    for gender in ("female", "female", "male"):
+        add_image(gender)
+    collection = measure()
+    studies = [
+        labelled_study(name=name, collection=collection, answers=lambda face, said=said: said)
+        for name, said in (("first", WOMAN), ("second", MAN))
+    ]
+    found = numbers("machine-coder", *studies)
+    assert {tag["n"] for tag in found["tags"]} == {3}
+    groups = pd.DataFrame(found["groups"]).query("by == 'source' and tag == 'Female face'")
+    assert dict(zip(groups["group"], groups["precision"], strict=True)) == {"first": 1, "second": 0}
 
 
 def test_two_models_in_one_file_are_not_pooled(tmp_path):

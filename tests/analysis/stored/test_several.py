@@ -10,7 +10,7 @@ from corpus.models import ImageOccurrence
 from corpus.signals import visibility_changed
 from foundation.tables import catalog, writer
 from tests.support.analyses import work
-from tests.support.label_tables import counts, findings, numbers, rejected, report
+from tests.support.label_tables import counts, findings, numbers, report
 from tests.support.labelling import labelled_study, make_collection
 
 
@@ -49,8 +49,29 @@ def test_studies_of_different_collections_are_different_sources(waves):
 
     assert {row["group"]: size(row) for row in found["by"]["source"]} == {"spring": 8, "wiki": 4}
     assert numbers("representation", waves[0], other)["n"] == 12
-    with rejected("regress reads 'spring' only by itself"):
-        report("regress", *waves)
+
+
+def test_a_regression_on_two_studies_shares_their_faces_and_not_their_coders(waves, tmp_path):
+    model = {"outcome": "age_bin", "terms": ["gender"], "clusters": ["face", "coder"]}
+
+    found = numbers("regress", *waves, **model)
+
+    assert (found["n"], found["clusters"]) == (48, {"face": 8, "coder": 6})
+    file, told = exported(waves[1], tmp_path), {"same_faces": True, "same_people": False}
+    for inputs in ([waves[0], file], [file, waves[0]]):
+        assert findings(numbers("regress", *inputs, **model, **told))["n"] == 48
+
+
+def test_detection_compares_collections(db):
+    collections = [make_collection(8), make_collection(4, "others")]
+
+    found = numbers("detection", *collections)
+
+    (by_source, *_) = found["attributes"]
+    assert {group["group"]: group["images"] for group in by_source["groups"]} == {
+        collections[0].name: 8,
+        "others": 4,
+    }
 
 
 def test_a_category_with_a_vertical_bar_is_one(db, tmp_path):
