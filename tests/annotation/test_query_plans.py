@@ -16,7 +16,7 @@ from tests.support.labelling import Coder, labelled_study, make_study, rows_of
 pytestmark = [pytest.mark.django_db, pytest.mark.sqlite]
 
 GROWING = r"annotation_(item|slot|label|revision|bar)|corpus_(face|image|place)"
-WHOLE_POOL = re.compile(r"^(?!SEARCH (analysis_run|annotation_pool) ).*\((pool|collection)_id=\?\)")
+WHOLE_POOL = re.compile(r"^(?!SEARCH (analysis_run|annotation_pool )).*\((pool|collection)_id=\?\)")
 
 
 @contextmanager

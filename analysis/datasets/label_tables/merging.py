@@ -30,7 +30,7 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
     is_unit_alone = _align_ids(parts)
     data = stack_by_role(parts)
     if is_unit_alone:
-        data.chosen["unit"] = data.found["unit"]
+        data.chosen = {**data.chosen, "unit": data.found["unit"]}
     data.questions = {name: data.require_column(name) for part in parts for name in part.questions}
     data.genders = list(dict.fromkeys(gender for part in parts for gender in part.genders))
     data.within = list(dict.fromkeys(name for part in parts for name in part.id_scope()))

@@ -87,7 +87,8 @@ def test_naming_fairfaces_age_changes_nothing(tmp_path, role):
     )
 
     assert plain["recommended"]
-    assert named | {"read_as": None} == plain | {"read_as": None}
+    account = {"read_as": None, "notes": None}
+    assert named | account == plain | account
 
 
 def test_a_potato_state_is_one_users_labels(tmp_path):

@@ -187,7 +187,7 @@ def test_a_change_between_waves_opens_the_summary_and_the_figures():
         "The share of women went from 30.0% in wave 2 to 70.0% in wave 10, with a significant rise "
         "of 40.0 points within searches"
     )
-    assert "Perceived women are 50.0% of the 400 faces" in report.summary
+    assert "pooled, perceived women are 50.0% of the 400 faces" in report.summary
     assert report.to_dict()["controls"] == ["wave"]
     figure = figures.draw(next(iter(report.result.figures.values())))
     assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["wave 2", "wave 10"]
