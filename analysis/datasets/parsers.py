@@ -40,6 +40,11 @@ def natural_order(key: str) -> tuple[float, str]:
     return float(found[0].replace(",", ".")) if found else math.inf, key
 
 
+def pad_numbers(name: str) -> str:
+    """Sorts rater2 before rater10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def word_parser(known: Collection[str], others: Collection[str] = ()) -> Callable[[str], str]:
     """Gives a cell its longest spelling among the `known` answers, in lower case.
 

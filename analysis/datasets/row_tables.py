@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from analysis.datasets import coding
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import merging
+from analysis.datasets.label_tables.columns import codes
 from analysis.datasets.label_tables.same_faces import (
     IDS_SHOWN,
     LONGEST_LOCAL_CODER_ID,
@@ -63,6 +63,6 @@ def ids_restart(
 
 def _shared_rows(data: Dataset, columns: Sequence[str]) -> Dataset:
     """The rows whose id is in more than one input."""
-    ids = coding.combine(*(data.codes(column) + 1 for column in columns))
+    ids = codes(data, columns)
     inputs = data.frame[data.inputs_column].groupby(ids).transform("nunique").to_numpy()
     return data.view(data.frame[(inputs > 1) & ~data.is_blank(columns[0])])

@@ -4,8 +4,7 @@ Two labels of one face agree more than those of faces with neighbouring ids in t
 Neighbours, and not random faces, are the baseline, since two files may both be sorted alike.
 """
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -101,7 +100,7 @@ def _ordered(data: Dataset, id_columns: list[str], pairs: Pairs, groups: np.ndar
     id_columns = list(dict.fromkeys(id_columns))
     left, right = pairs.left[:MOST_PAIRS], pairs.right[:MOST_PAIRS]
     ids = columns.joined_text(data.view(data.frame[id_columns].iloc[left]), id_columns)
-    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in ids]
+    padded = list(map(parsers.pad_numbers, ids))
     places = data.columns_of(["category", "query"])
     rows = data.view(data.frame[places].iloc[left])
     keys = [rows.codes(name) for name in places if name not in id_columns]
@@ -112,7 +111,7 @@ def _ordered(data: Dataset, id_columns: list[str], pairs: Pairs, groups: np.ndar
 def _measure(data: Dataset, pairs: Pairs) -> list[Agreement | None]:
     """For each question."""
     names = columns.answer_columns(data)
-    rows = replace(data, frame=data.frame[names].iloc[np.concatenate([pairs.left, pairs.right])])
+    rows = data.view(data.frame[names].iloc[np.concatenate([pairs.left, pairs.right])])
     return [_agreement(*_read_answers(rows, name)) for name in names]
 
 

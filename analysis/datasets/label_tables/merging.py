@@ -46,7 +46,7 @@ def merge(parts: Sequence[Dataset], options: ShapeOptions, compares_coders: bool
 
 def stack_by_role(parts: Sequence[Dataset]) -> Dataset:
     """One column for each role, whatever each part calls it."""
-    _fill_gaps(parts, stacking.source_names(parts))
+    _fill_gaps(parts)
     found = _align_roles(parts)
     data = stacking.stack_sources(parts)
     data.is_one_of_several = False
@@ -131,7 +131,6 @@ def _align_ages(parts: Sequence[Dataset], options: LabelOptions) -> None:
             role: name for role, name in part.chosen.items() if role not in ("age", "age_bin")
         }
         part.found |= {"age": "", "age_bin": "", "age_words": ""}
-        part.age_bins = words if all(words) else []
         if scales and not age.is_binned:
             age = _put_years_in_bins(part, age, words, options)
         _assign(part, age.key if scales else "age", age.values)
@@ -198,13 +197,13 @@ def _face_names(part: Dataset, own: list[str]) -> np.ndarray:
     return np.where(faces == 1, images, columns.joined_text(part, own[::-1]).to_numpy())
 
 
-def _fill_gaps(parts: Sequence[Dataset], names: list[str]) -> None:
+def _fill_gaps(parts: Sequence[Dataset]) -> None:
     for part in parts:
         if "status" in part.roles and statuses.read_statuses(part) is None:
             part.found["status"] = ""
     roles = (*NAMED_AFTER_THE_INPUT, "status", "coder")
     gaps = {role: name for part in parts for role in roles for name in part.columns_of([role])}
-    for part, name in zip(parts, names, strict=True):
+    for part, name in zip(parts, stacking.source_names(parts), strict=True):
         if part.read_as.inputs[0].is_stored and not part.column("study"):
             _assign(part, "study", name)  # Every study has its own p0001.
         for role, column in gaps.items():

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets import compared_groups, levels
+from analysis.datasets.parsers import pad_numbers
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
 from analysis.results import Numbers
@@ -100,8 +101,7 @@ def measure_by_coder(
         counts, units[rows], coders[rows], question.codes[rows], question.scale
     )
     table = table.rename(dict(enumerate(names))).reset_index(names="coder")
-    padded = table["coder"].str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
-    table = table.loc[padded.sort_values().index].reset_index(drop=True)  # rater2, then rater10.
+    table = table.sort_values("coder", key=lambda ids: ids.map(pad_numbers), ignore_index=True)
     return table if question.level != "nominal" else table.assign(difference=np.nan)
 
 

@@ -82,7 +82,8 @@ def run(data: Dataset, options: CoderOptions) -> Result:
         raise TooLittleDataError(NO_DATA)
     if not _is_stored(data):
         _keep_one_model(data, options.model)
-    row_tables.settle_faces(data, ["image", "face"] * bool(data.column("face")), options.same_faces)
+    if data.column("face"):  # Otherwise each row is a face of its own.
+        row_tables.settle_faces(data, ["image", "face"], options.same_faces)
     judgements = pd.concat([*_image_judgements(data), *_face_judgements(data, options)])
     if judgements.empty:
         raise TooLittleDataError(NO_DATA)
@@ -111,14 +112,24 @@ def run(data: Dataset, options: CoderOptions) -> Result:
         else:
             result.notes.append("Its ages are not calibrated, so no age is reported.")
     _show_groups(result, by_group)
-    for name, groups in columns.items() if options.by else ():
+    if options.by:
+        _add_tests(result, data, columns, _outcomes(judgements))
+    return result
+
+
+def _add_tests(
+    result: Result,
+    data: Dataset,
+    columns: dict[str, pd.Series],
+    outcomes: dict[Measure, pd.DataFrame],
+) -> None:
+    for name, groups in columns.items():
         tests = [
-            (measure, compared_groups.compare_rates(data, name, groups, outcomes))
-            for measure, outcomes in _outcomes(judgements).items()
+            (measure, compared_groups.compare_rates(data, name, groups, rows))
+            for measure, rows in outcomes.items()
         ]
         comparison_report.add_tests(result, name, tests)
         comparison_report.add_sentences(result, name, tests[:1])
-    return result
 
 
 def _is_stored(data: Dataset) -> bool:
