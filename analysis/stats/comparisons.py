@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
+from analysis.stats.clustered import NEGLIGIBLE_VARIANCE
 from analysis.stats.contrasts import make_estimate
 from analysis.stats.jackknife import Jackknife, Ratios
 from analysis.stats.shares import holm
@@ -18,7 +19,6 @@ MAX_GROUPS = 200
 MAX_GROUPS_IN_STRATA = 50
 MIN_UNITS = 2
 NEGLIGIBLE = 1e-10
-NEGLIGIBLE_VARIANCE = 1e-15
 
 Bounds = tuple[float, float]
 
@@ -133,7 +133,7 @@ def compare(
         joint=joint,
         pairs=pairs,
         left_out=[name for name in present if name not in tested],
-        fixed=jackknife.fixed,
+        fixed=list(jackknife.fixed),
     )
 
 

@@ -1,5 +1,6 @@
 """Estimates and tests of weighted sums of a model's coefficients, where they are identified."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,6 +13,11 @@ from analysis.results import TooLittleDataError
 TOLERANCE = 1e-7
 ALPHA = 0.05
 """The significance level."""
+MIN_SAMPLED = 5
+"""Fewer stimuli, categories or coders than this are the design, and not a sample."""
+
+Spread = tuple[np.ndarray, float]
+"""Some contrasts' covariance, and its degrees of freedom."""
 
 
 class ModelFitError(TooLittleDataError):
@@ -120,30 +126,42 @@ class Inference:
     """A solution with one kind of error. Only its contrasts mean anything, so it stays private."""
 
     _solution: np.ndarray
-    _covariance: np.ndarray
+    _covariance: np.ndarray | Callable[[np.ndarray], Spread]
+    """A matrix, or a function of the contrasts if each has its own degrees of freedom."""
     _classical: np.ndarray
     span: Span
-    df: float | None
+    df: float | None = None
+    """Of every contrast, if the covariance is a matrix."""
 
     def value(self, weights: np.ndarray) -> float | None:
         return float(weights @ self._solution) if self.span.identifies(weights) else None
 
     def contrast(self, weights: np.ndarray, means: int = 2) -> Estimate | None:
         """None if it is not identified, or if the clusters cannot measure its error."""
-        value, variance = self.value(weights), weights @ self._covariance @ weights
-        if value is None or variance <= 1e-10 * (weights @ self._classical @ weights):
+        if (value := self.value(weights)) is None:
             return None
-        return make_estimate(value, np.sqrt(variance), self.df, means)
+        covariance, df = self._spread(weights[:, None])
+        if df == 0 or covariance.item() <= 1e-10 * (weights @ self._classical @ weights):
+            return None
+        return make_estimate(value, np.sqrt(covariance.item()), df, means)
 
     def joint(self, indices: list[int]) -> JointTest | None:
         """Wald's test that these coefficients are all zero. None unless each is identified."""
-        chosen = np.eye(len(self._solution))[indices]
+        chosen, q = np.eye(len(self._solution))[indices], len(indices)
         if not all(self.span.identifies(row) for row in chosen):
             return None
-        spread = np.sqrt(np.diag(self._classical)[indices])
-        block = self._covariance[np.ix_(indices, indices)] / np.outer(spread, spread)
+        scaled = chosen.T / np.sqrt(np.diag(self._classical)[indices])
+        block, df = self._spread(scaled)
         if np.linalg.eigvalsh(block)[0] < 1e-10:
             return None
-        values = self._solution[indices] / spread
+        values = self._solution @ scaled
         wald = float(values @ np.linalg.solve(block, values))
-        return make_joint_test(wald, len(indices), self.df)
+        if df is None or not callable(self._covariance):
+            return make_joint_test(wald, q, df)
+        # Hotelling's T², since the covariance is itself noisy: Tipton and Pustejovsky (2015).
+        return make_joint_test(wald * (df - q + 1) / df, q, df - q + 1) if df > q - 1 else None
+
+    def _spread(self, contrasts: np.ndarray) -> tuple[np.ndarray, float | None]:
+        if callable(self._covariance):
+            return self._covariance(contrasts)
+        return contrasts.T @ self._covariance @ contrasts, self.df

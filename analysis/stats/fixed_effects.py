@@ -13,6 +13,12 @@ MAX_LEVELS_FOR_AN_EXACT_COUNT = 2000
 
 def absorb(matrix: np.ndarray, effects: Sequence[np.ndarray]) -> None:
     """Take the effects out of each column, in place, leaving the column's overall mean."""
+    if len(effects) == 1:
+        (effect,), sizes = effects, np.bincount(effects[0])
+        for column in matrix.T:
+            mean = column.mean()
+            column -= (np.bincount(effect, column - mean) / sizes)[effect]
+        return
     from pyfixest.core.demean import demean_within
 
     codes = np.array(effects, dtype=np.uint32).T
@@ -54,6 +60,10 @@ def levels(effect: np.ndarray) -> int:
     return int(effect.max()) + 1
 
 
+def dummies(effect: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(effect)), effect, np.arange(len(effect) + 1)))
+
+
 def is_nested(effect: np.ndarray, clusters: np.ndarray) -> bool:
     cluster_of = np.empty(levels(effect), dtype=clusters.dtype)
     cluster_of[effect] = clusters
@@ -68,13 +78,9 @@ def _connected_groups(first: np.ndarray, second: np.ndarray) -> int:
 
 
 def _added_rank(largest: np.ndarray, rest: Sequence[np.ndarray]) -> int:
-    first, others = _dummies(largest), sparse.hstack([_dummies(effect) for effect in rest])
+    first, others = dummies(largest), sparse.hstack([dummies(effect) for effect in rest])
     shared = sparse.diags_array(np.bincount(largest) ** -0.5) @ (first.T @ others)
     own = (others.T @ others).toarray()
     scale = np.sqrt(np.diag(own))
     left = (own - (shared.T @ shared).toarray()) / np.outer(scale, scale)
     return int((np.linalg.eigvalsh(left) > 1e-10).sum())
-
-
-def _dummies(effect: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(effect)), (np.arange(len(effect)), effect)))

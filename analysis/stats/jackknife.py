@@ -7,15 +7,17 @@ rows. A contrast is a column of weights, one for each cell.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.stats import multiway
+from analysis.stats.contrasts import MIN_SAMPLED, Spread
+from analysis.stats.multiway import Way
 from analysis.stats.voting import first_rows
 
-MIN_SHARED_CLUSTERS = 5
-"""Fewer clusters than this, if the groups share them, are the design and not a sample."""
 NEGLIGIBLE = 1e-9
 CODER = "coder"
 
@@ -98,6 +100,23 @@ class Ratios:
 
 
 @dataclass(frozen=True)
+class _Covariance:
+    root: sparse.csr_array
+    """Clusters by cells."""
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return np.bincount(self.root.indices, self.root.data**2, self.root.shape[1]).astype(float)
+
+    @cached_property
+    def matrix(self) -> sparse.coo_array:
+        return (self.root.T @ self.root).tocoo()
+
+    def of(self, contrasts: np.ndarray) -> np.ndarray:
+        return np.asarray(contrasts.T @ (self.matrix @ contrasts))
+
+
+@dataclass(frozen=True)
 class _Deletions:
     """One entry for each cluster in each cell."""
 
@@ -120,14 +139,14 @@ class _Deletions:
         undefined = np.bincount(self.cells, np.isnan(self.changes), self.size) > 0
         return np.asarray(undefined | (self.counts < 2))
 
-    def covariance(self, counts: np.ndarray) -> sparse.csr_array:
+    def covariance(self, counts: np.ndarray) -> _Covariance:
         scale = np.sqrt(1 - 1 / np.maximum(counts, 1))
         return self._cross_products(np.nan_to_num(self.changes) * scale[self.cells])
 
     @cached_property
-    def _overlap(self) -> sparse.coo_array:
+    def _overlap(self) -> _Covariance:
         scale = np.sqrt(self.counts / np.maximum(self.counts - 1, 1))
-        return self._cross_products(self.shares**2 * scale[self.cells]).tocoo()
+        return self._cross_products(self.shares**2 * scale[self.cells])
 
     @cached_property
     def _concentration(self) -> np.ndarray:
@@ -135,24 +154,28 @@ class _Deletions:
 
     def df(self, contrasts: np.ndarray) -> float:
         """Satterthwaite's, from the clusters' sizes alone, as Bell and McCaffrey (2002) advise."""
-        overlap = self._overlap
+        overlap = self._overlap.matrix
         products = sum(weights[overlap.row] * weights[overlap.col] for weights in contrasts.T)
         expected = self._concentration @ (contrasts**2).sum(axis=1)
         noise = overlap.data @ products**2
         return max(1.0, float(expected**2 / noise)) if noise else np.inf
 
-    def _cross_products(self, values: np.ndarray) -> sparse.csr_array:
+    def df_each(self) -> np.ndarray:
+        noise = self._overlap.diagonal
+        df = np.divide(self._concentration**2, noise, out=np.ones(self.size), where=noise > 0)
+        return np.asarray(np.maximum(df, 1))
+
+    def _cross_products(self, values: np.ndarray) -> _Covariance:
         shape = (int(self.clusters.max(initial=0)) + 1, self.size)
         weighted = values * np.sqrt(self.copies)
-        matrix = sparse.csr_array((weighted, (self.clusters, self.cells)), shape=shape)
-        return (matrix.T @ matrix).tocsr()
+        return _Covariance(sparse.csr_array((weighted, (self.clusters, self.cells)), shape=shape))
 
 
-@dataclass(frozen=True)
-class _Clustering:
+class _Clustering(NamedTuple):
+    name: str
     deletions: _Deletions
-    covariance: sparse.csr_array
-    if_independent: sparse.csr_array
+    covariance: _Covariance
+    if_independent: _Covariance
     """What the units alone account for."""
 
 
@@ -166,30 +189,38 @@ class Jackknife:
         self.values = np.bincount(cells, ratios.numerators * ratios.times) / self._totals
         self.clusters: dict[str, int] = {}
         """How many clusters of each kind the variance allows for."""
-        self.fixed: list[str] = []
+        self.fixed: dict[str, int] = {}
         """The kinds of which some group has too few, so that the result is about these alone."""
         self._units = self._delete_units()
-        self._covariance = self._units.covariance(self._units.counts)
-        self._shortfall = np.maximum(self._least_variance() - self._covariance.diagonal(), 0)
+        self.units = self._units.counts
+        """The number in each cell."""
+        self._covariance = self._units.covariance(self.units)
+        self._shortfall = np.maximum(self._least_variance() - self._covariance.diagonal, 0)
         self._clusterings = self._cluster_units()
         if ratios.labels:
             self._clusterings += self._cluster_labels(ratios.labels)
 
-    def spread(self, contrasts: np.ndarray) -> tuple[np.ndarray, float]:
+    def spread(self, contrasts: np.ndarray) -> Spread:
         """The contrasts' covariance, and the degrees of freedom of its trace."""
+        within = self._covariance.of(contrasts) + (contrasts.T * self._shortfall) @ contrasts
+        ways = [
+            Way(own.of(contrasts), base.of(contrasts), deletions.df(contrasts))
+            for _, deletions, own, base in self._clusterings
+        ]
+        total, df = multiway.combine(within, ways)
+        return total, min(df, self._units.df(contrasts))
 
-        def project(covariance: sparse.csr_array) -> np.ndarray:
-            return np.asarray(contrasts.T @ (covariance @ contrasts))
-
-        total = project(self._covariance) + (contrasts.T * self._shortfall) @ contrasts
-        noise = 0.0
-        for clustering in self._clusterings:
-            own = project(clustering.covariance)
-            if (excess := own - project(clustering.if_independent)).trace() > 0:
-                total += excess
-            noise += own.trace() ** 2 / clustering.deletions.df(contrasts)
-        df = self._units.df(contrasts)
-        return total, max(1.0, min(df, float(total.trace() ** 2 / noise))) if noise else df
+    def spread_each(self) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
+        """Each cell's variance and df, and the kinds of cluster of which some cell has too few."""
+        ways, fixed = [], dict(self.fixed)
+        for name, deletions, own, base in self._clusterings:
+            enough = deletions.counts >= MIN_SAMPLED
+            if (few := ~enough & ((deletions.counts < self.units) | (name == CODER))).any():
+                fixed[name] = int(deletions.counts[few].max())
+            df = np.where(enough, deletions.df_each(), np.inf)
+            ways.append(Way(own.diagonal * enough, base.diagonal * enough, df))
+        total, df = multiway.combine_each(self._covariance.diagonal + self._shortfall, ways)
+        return total, np.minimum(df, self._units.df_each()), fixed
 
     def _delete(
         self,
@@ -242,17 +273,18 @@ class Jackknife:
     ) -> np.ndarray:
         """Which of these rows are in cells with enough clusters. Records how many there are."""
         usable, groups = ~deletions.emptied[self._cells[rows]], self._groups[rows]
-        if (n := int(deletions.clusters.max()) + 1) < MIN_SHARED_CLUSTERS:
-            usable &= _is_nested(clusters, groups)
+        if (n := int(deletions.clusters.max()) + 1) < MIN_SAMPLED:
+            # Groups that each have their own are confounded with them, however few they are.
+            usable &= self._groups.any() and _is_nested(clusters, groups)
         if usable.any():
             self.clusters[name] = n
         if not np.bincount(groups, usable, self._groups.max() + 1)[self._groups].all():
-            self.fixed.append(name)
+            self.fixed[name] = n
         return usable
 
     def _cluster_units(self) -> list[_Clustering]:
         units = self._ratios.units
-        found: list[tuple[np.ndarray, _Deletions]] = []
+        found: list[tuple[np.ndarray, _Clustering]] = []
         for name, codes in self._ratios.clusters.items():
             alone = codes.max() + 1 + units
             clusters = np.where(codes < 0, alone, codes)
@@ -268,8 +300,9 @@ class Jackknife:
             # Photographs within categories add nothing to the categories' variance.
             if not any(_is_nested(clusters, other) for other, _ in found):
                 found = [pair for pair in found if not _is_nested(pair[0], clusters)]
-                found.append((clusters, deletions))
-        return [_Clustering(own, own.covariance(own.counts), self._covariance) for _, own in found]
+                own = deletions.covariance(deletions.counts)
+                found.append((clusters, _Clustering(name, deletions, own, self._covariance)))
+        return [clustering for _, clustering in found]
 
     def _cluster_labels(self, labels: Labels) -> list[_Clustering]:
         if not len(labels.rows):
@@ -289,7 +322,7 @@ class Jackknife:
         units = self._ratios.units[labels.rows].astype(np.int64)
         single = delete(units * (labels.coders.max() + 1) + labels.coders, usable)
         counts = coders.counts
-        return [_Clustering(coders, coders.covariance(counts), single.covariance(counts))]
+        return [_Clustering(CODER, coders, coders.covariance(counts), single.covariance(counts))]
 
 
 def _is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:

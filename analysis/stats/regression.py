@@ -2,7 +2,7 @@
 
     model = regression.fit(trials, "age", ["female", ("female", "image")],
                            effects=["occupation", "participant"], clusters=["participant"])
-    model.estimate("female")               # clustered
+    model.estimate("female")               # CR2
     model.estimate("female", "classical")
 
 pyfixest absorbs the effects. Its `feols` is not used: that evaluates a formula, and like R it
@@ -20,13 +20,16 @@ import pandas as pd
 
 from analysis.stats import fixed_effects
 from analysis.stats.contrasts import Estimate, Inference, ModelFitError, Span
+from analysis.stats.sandwich import Sandwich, intersect
 from analysis.stats.terms import Design, Term, parts
 from foundation.wording import count
 
-Errors = Literal["classical", "clustered", "clustered_all_dummies", "clustered_no_dummies"]
-"""Clustered errors are scaled by G/(G-1) × (N-1)/(N-K), on G-1 degrees of freedom. `clustered`
-leaves effects nested in the clusters out of K, as fixest does; `clustered_all_dummies` counts
-them, as R's lm with sandwich does; `clustered_no_dummies` counts no fixed effect at all."""
+Errors = Literal[
+    "classical", "robust", "clustered", "clustered_all_dummies", "clustered_no_dummies"
+]
+"""`clustered` is CR2, and `robust` is HC2. The last two repeat papers' methods: they are scaled by
+G/(G-1) × (N-1)/(N-K), on G-1 degrees of freedom. `clustered_all_dummies` counts the fixed effects
+in K, as R's lm with sandwich does, and `clustered_no_dummies` does not."""
 
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
@@ -51,6 +54,8 @@ class Fit:
     """Rows left out, by reason."""
     unidentified: dict[str, str]
     """Each such coefficient, with a clause that says why."""
+    errors: Errors
+    """Those to use unless told otherwise."""
     inferences: dict[Errors, Inference]
     triangle: np.ndarray
     """R of the QR decomposition of the matrix with the outcome last."""
@@ -61,8 +66,7 @@ class Fit:
         return self.design.names[bool(self.effects) :]
 
     def inference(self, errors: Errors | None = None) -> Inference:
-        """Clustered if the model has clusters, unless told otherwise."""
-        return self.inferences[errors or ("clustered" if self.clusters else "classical")]
+        return self.inferences[errors or self.errors]
 
     def estimate(self, name: str, errors: Errors | None = None) -> Estimate | None:
         """None if it has no valid estimate; `why_not` gives the reason."""
@@ -91,11 +95,12 @@ def fit(
     effects: Sequence[str] = (),
     clusters: Sequence[str] = (),
     sum_coded: bool = False,
+    robust: bool = False,
 ) -> Fit:
     """Raises ModelFitError, with a sentence, where the data cannot support the model.
 
     An interaction is the product alone: `terms.crossed` adds what lies below it. Two or more
-    `clusters` give multi-way errors.
+    `clusters` give multi-way errors. Without any, `robust` allows for unequal variances.
     """
     needed = [outcome, *(name for term in terms for name in parts(term)), *effects, *clusters]
     frame, dropped = complete_rows(frame, needed)
@@ -134,16 +139,19 @@ def fit(
     inferences: dict[Errors, Inference] = {
         "classical": Inference(solution, classical, classical, span, df)
     }
-    if groups:
-        sandwich, fewest = _sandwich(matrix[:, :-1], residuals, span, list(groups.values()))
-        free = [e for e in absorbed.values() if not _is_nested_in_any(e, list(groups.values()))]
+    ways = list(groups.values())
+    chosen: Errors = "clustered" if ways else "robust" if robust else "classical"
+    if chosen != "classical":
+        spread = Sandwich.of(matrix[:, :-1], span.root, residuals, ways, list(absorbed.values()))
+        inferences[chosen] = Inference(solution, spread, classical, span)
+    if ways:
+        plain, fewest = _plain_sandwich(matrix[:, :-1], residuals, span, ways)
         kinds: dict[Errors, int] = {
-            "clustered": design.n - (span.rank - 1) - fixed_effects.parameters(free),
             "clustered_all_dummies": df,
             "clustered_no_dummies": design.n - span.rank,
         }
         for errors, left in kinds.items():
-            covariance = sandwich * (design.n - 1) / left
+            covariance = plain * (design.n - 1) / left
             inferences[errors] = Inference(solution, covariance, classical, span, fewest - 1)
     return Fit(
         outcome=outcome,
@@ -157,6 +165,7 @@ def fit(
         clusters={name: fixed_effects.levels(codes) for name, codes in groups.items()},
         dropped=dropped,
         unidentified=_unidentified(design.names, span, constant, effects),
+        errors=chosen,
         inferences=inferences,
         triangle=triangle,
     )
@@ -208,24 +217,18 @@ def _triangle(matrix: np.ndarray) -> np.ndarray:
     return triangle
 
 
-def _sandwich(
+def _plain_sandwich(
     matrix: np.ndarray, residuals: np.ndarray, span: Span, groups: list[np.ndarray]
 ) -> tuple[np.ndarray, int]:
     """Cameron, Gelbach and Miller's multi-way covariance, and the fewest clusters of any way."""
     meat = np.zeros((matrix.shape[1],) * 2)
     for size in range(1, len(groups) + 1):
-        for together, *others in combinations(groups, size):
-            for other in others:
-                together = pd.factorize(together * fixed_effects.levels(other) + other)[0]
+        for together in map(intersect, combinations(groups, size)):
             sums = np.column_stack([np.bincount(together, x * residuals) for x in matrix.T])
             meat -= (-1) ** size * (sums.T @ sums)
     fewest = min(map(fixed_effects.levels, groups))
     bread = span.root @ span.root.T
     return bread @ meat @ bread * fewest / (fewest - 1), fewest
-
-
-def _is_nested_in_any(effect: np.ndarray, groups: list[np.ndarray]) -> bool:
-    return any(fixed_effects.is_nested(effect, clusters) for clusters in groups)
 
 
 def _unidentified(

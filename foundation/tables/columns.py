@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Header(NamedTuple):
     """By `column_key`, the error to raise if a name that several columns have is used."""
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """`Img.Gender`, `img_gender` and `IMG GENDER` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -6,6 +6,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
+FROM_R = ROOT / "tests/analysis/reference_values"
+"""Values that R computed, each beside its script, so that the tests need no R."""
 
 
 def shared(path):

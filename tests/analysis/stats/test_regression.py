@@ -65,36 +65,25 @@ def test_clustered_errors_match_statsmodels_to_eight_places(panel):
 
 @pytest.mark.filterwarnings("ignore:The inplace keyword")
 @pytest.mark.parametrize("clusters", [["person"], ["day"], ["person", "job"]], ids=str)
-@pytest.mark.parametrize(
-    ("effects", "errors", "counted"),
-    [
-        (["person"], "clustered", "nonnested"),
-        (["job", "person"], "clustered_all_dummies", "full"),
-    ],
-)
-def test_clustered_errors_match_pyfixest(panel, effects, errors, counted, clusters):
+def test_clustered_errors_match_pyfixest(panel, clusters):
+    effects = ["job", "person"]
     model = regression.fit(panel, "y", ["x"], effects=effects, clusters=clusters)
-    ours = model.estimate("x", errors)
+    ours = model.estimate("x", "clustered_all_dummies")
     theirs = pyfixest.feols(
         f"y ~ x | {'+'.join(effects)}",
         panel,
         {"CRV1": "+".join(clusters)},
-        ssc=pyfixest.ssc(k_fixef=counted),
+        ssc=pyfixest.ssc(k_fixef="full"),
     )
     expected = (theirs.coef()["x"], theirs.se()["x"], theirs.pvalue()["x"])
     assert (ours.estimate, ours.se, ours.p) == pytest.approx(expected, rel=1e-6)
 
 
-def test_only_effects_nested_in_the_clusters_are_left_out_of_k(panel):
-    """By hand, since pyfixest 0.60 can take every effect to be nested when one is."""
+def test_the_published_errors_differ_only_in_what_they_count_in_k(panel):
     model = regression.fit(panel, "y", ["x"], effects=["person", "job"], clusters=["person"])
-    unknowns = {
-        "clustered_all_dummies": 1 + 30 + 11,
-        "clustered": 1 + 12,
-        "clustered_no_dummies": 2,
-    }
+    unknowns = {"clustered_all_dummies": 1 + 30 + 11, "clustered_no_dummies": 2}
     unscaled = [model.estimate("x", errors).se ** 2 * (400 - k) for errors, k in unknowns.items()]
-    assert unscaled == pytest.approx(unscaled[:1] * 3, rel=1e-12)
+    assert unscaled == pytest.approx(unscaled[:1] * 2, rel=1e-12)
 
 
 @pytest.mark.parametrize(
