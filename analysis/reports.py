@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
     from analysis.datasets.dataset import Dataset
 
+MORE_BY_FLAG = "Add --full for the other estimates, tables and notes."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
@@ -43,7 +45,7 @@ class Report:
     @property
     def notes(self) -> list[str]:
         """What to know before quoting the result."""
-        return list(map(for_python, self._notes))
+        return list(map(for_python, self._notes + self._details))
 
     @cached_property
     def tables(self) -> "dict[str, DataFrame]":
@@ -78,7 +80,10 @@ class Report:
         """Every number, unrounded: what `facetally analyze --json` prints."""
         head = {"kind": self.kind.name, "source": self.data.source, **self._marks}
         head |= {"read_as": self.data.read_as.to_dict(), "summary": self.result.summary}
-        tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": self._notes}
+        headline = self.result.headline
+        head |= {"headline": headline and headline.as_headline(), "findings": self.result.findings}
+        notes = self._notes + self._details
+        tail: dict[str, Any] = {"dropped": dict(+self.data.dropped), "notes": notes}
         if self.data.non_binary_faces:
             tail["non_binary_faces"] = self.data.non_binary_faces
         if taken := self.result.numbers.keys() & {*head, *tail}:
@@ -88,15 +93,21 @@ class Report:
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
-    def to_text(self, render: Callable[[str], str] = for_command) -> str:
+    def to_text(self, render: Callable[[str], str] = for_command, *, full: bool = True) -> str:
+        """The headline and its checks, and then, if `full`, everything else."""
         paragraphs = [
             "\n".join(self.data.read_as.lines()),
             self.mark and f"{self.mark}.",
             self.result.summary,
-            *(_text_table(table, render) for table in self.result.shown),
+            self._basis,
+            *(_text_table(table, render) for table in self._checks),
             self._dropped_text,
             *self._notes,
         ]
+        if full:
+            paragraphs += [*(_text_table(table, render) for table in self._folded), *self._details]
+        elif self._folded or self._details:
+            paragraphs.append(MORE_BY_FLAG)
         return render("\n\n".join(filter(None, paragraphs)))
 
     def to_page(self) -> dict[str, Any]:
@@ -110,11 +121,14 @@ class Report:
                 "read_as": self.data.read_as.lines(),
                 "together": self.data.read_as.together,
                 "summary": self.result.summary,
-                "shown": self.result.shown,
+                "basis": self._basis,
+                "checks": self._checks,
+                "shown": self._folded,
                 "figures": {name: spec.description for name, spec in self.result.figures.items()},
                 "tables": list(self.result.tables),
                 "dropped": dict(+self.data.dropped),
                 "notes": self._notes,
+                "details": self._details,
                 "review": self.result.review,
             }
         )
@@ -169,17 +183,22 @@ class Report:
             _tag("p", " ".join(self.data.read_as.lines())),
             _tag("p", self.mark and f"{self.mark}.", ' style="color: #c0392b"'),
             _tag("p", self.result.summary, ' style="font-weight: bold"'),
+            _tag("p", self._basis),
         ]
+        images = []
         for name, spec in self.result.figures.items():
             figure, alt = self.figures[name], escape(for_python(spec.description))
             image = base64.b64encode(figures.to_png(figure, dpi=200)).decode()
-            parts += [
+            images.append(
                 f'<img src="data:image/png;base64,{image}" alt="{alt}" '
-                f'width="{figure.get_figwidth() * 100:.0f}" style="max-width: 100%; height: auto">',
-                _tag("p", spec.description),
-            ]
-        parts += map(_html_table, self.result.shown)
+                f'width="{figure.get_figwidth() * 100:.0f}" style="max-width: 100%; height: auto">'
+                + _tag("p", spec.description)
+            )
+        parts += [*images[:1], *map(_html_table, self._checks)]
         parts += (_tag("p", text) for text in [self._dropped_text, *self._notes])
+        folded = [*images[1:], *map(_html_table, self._folded)]
+        if folded := folded + [_tag("p", text) for text in self._details]:
+            parts.append(f"<details><summary>The full result</summary>{''.join(folded)}</details>")
         # The classes stop a notebook from typesetting "$5 to $10" as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
@@ -191,6 +210,25 @@ class Report:
     @property
     def _notes(self) -> list[str]:
         return list(dict.fromkeys(self.data.notes + self.result.notes))
+
+    @property
+    def _details(self) -> list[str]:
+        return [note for note in dict.fromkeys(self.result.details) if note not in self._notes]
+
+    @property
+    def _checks(self) -> list[DisplayTable]:
+        return [table for table in self.result.shown if table.is_check]
+
+    @property
+    def _folded(self) -> list[DisplayTable]:
+        return [table for table in self.result.shown if not table.is_check]
+
+    @property
+    def _basis(self) -> str:
+        """The method and the population, where the summary's estimates share them."""
+        summed_up = [self.result.headline] if self.result.headline else self.result.findings
+        lines = {f"Method: {one.method}. It speaks for {one.population}." for one in summed_up}
+        return lines.pop() if len(lines) == 1 else ""
 
     @property
     def _dropped_text(self) -> str:

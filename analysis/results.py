@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from analysis.findings import Finding
+
 UNDEFINED = "undefined"
 NO_NUMBER = "—"
 MAX_ROWS_SHOWN = 40
@@ -33,6 +35,8 @@ class DisplayTable:
     rows: list[list[str]]
     title: str = ""
     note: str = ""
+    is_check: bool = False
+    """Whether it bears on the headline. Any other table is folded away."""
 
 
 @dataclass(frozen=True)
@@ -79,17 +83,31 @@ class Result:
     numbers: dict[str, Any] = field(default_factory=dict)
     shown: list[DisplayTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """Caveats that bear on the headline."""
     figures: dict[str, FigureSpec] = field(default_factory=dict)
+    """The first shows the headline. The others are folded away."""
     tables: dict[str, "DataFrame"] = field(default_factory=dict)
     """For download, at full precision."""
     review: Review | None = None
+    headline: "Finding | None" = None
+    """The summary's estimate. The design chooses it, never the outcome."""
+    findings: "list[Finding]" = field(default_factory=list)
+    """Several estimates of equal standing, which the summary sums up if there is no headline."""
+    details: list[str] = field(default_factory=list)
+    """Notes on methods and on the folded tables, which are folded with them."""
 
     def show_table(
-        self, title: str, columns: Sequence[str], rows: list[list[str]], note: str = ""
+        self,
+        title: str,
+        columns: Sequence[str],
+        rows: list[list[str]],
+        note: str = "",
+        *,
+        is_check: bool = False,
     ) -> None:
         """A table with no rows is not shown."""
         if rows:
-            self.shown.append(DisplayTable(list(columns), rows, title, note))
+            self.shown.append(DisplayTable(list(columns), rows, title, note, is_check))
 
     def add_figure(
         self, name: str, caption: str, draw: Callable[..., "Figure"], *args: Any

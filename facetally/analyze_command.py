@@ -44,6 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="ROLE=NAME",
             help="a role's column. ROLE= says that there is none. FILE:ROLE=NAME is for one input",
         )
+        add("--full", action="store_true", help="print every estimate, table and note")
         add("--json", action="store_true", help="print only JSON, unrounded")
         add("-o", "--output", metavar="FOLDER", help="save the numbers, figures and tables")
         flags.add_flags(subparser, kind.options)
@@ -59,7 +60,7 @@ def run(arguments: Mapping[str, Any]) -> str:
         )
         if output is not None:
             report.save(output, progress)
-    return report.to_json() if arguments["json"] else report.to_text()
+    return report.to_json() if arguments["json"] else report.to_text(full=arguments["full"])
 
 
 def _roles_help(kind: Kind) -> str:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from analysis.datasets import coding, levels
 from analysis.datasets.dataset import Dataset
+from analysis.findings import CODERS, Population
 from analysis.stats import voting
+from analysis.stats.clustered import Measurement, Shares
 from analysis.stats.comparisons import Comparison, compare
-from analysis.stats.jackknife import Labels, Ratios
+from analysis.stats.jackknife import CODER, Labels, Ratios
 
 CLUSTER_COLUMNS = {
     "category": ["category"],
@@ -18,6 +20,7 @@ CLUSTER_COLUMNS = {
     "image": ["image"],
 }
 """The names to look for, in a kind that does not have the role."""
+CLUSTER_NOUNS = {"category": "categories", "person": "people", "image": "photographs"}
 
 
 def read_columns(data: Dataset, by: Sequence[str]) -> list[str]:
@@ -38,6 +41,18 @@ def read_clusters(
     return {
         column: _cluster_codes(data, column)[first] for column in columns if column not in ("", by)
     }
+
+
+def describe_population(
+    data: Dataset, measured: Measurement | Shares, units: str = "faces"
+) -> Population:
+    nouns = dict(zip(_cluster_columns(data), CLUSTER_NOUNS.values(), strict=True)) | {CODER: CODERS}
+
+    def noun(column: str) -> str:
+        return nouns.get(column, f"{column} groups")
+
+    fixed = {noun(column): n for column, n in measured.fixed.items()}
+    return Population([units, *map(noun, measured.clusters)], fixed)
 
 
 def _cluster_columns(data: Dataset) -> list[str]:
