@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from scipy import stats
 
 from analysis.stats import clustered
-from analysis.stats.jackknife import Ratios
+from analysis.stats.jackknife import Labels, Ratios
 from tests.support.reference import FROM_R
 
 FROM_SURVEY = json.loads((FROM_R / "shares.json").read_text())
@@ -67,3 +68,12 @@ def test_a_gap_between_independent_units_is_welchs():
     gap = clustered.measure(ratios(values), np.arange(40) < 20).estimate
 
     assert gap.t == pytest.approx(stats.ttest_ind(values[20:], values[:20], equal_var=False)[0])
+
+
+def test_a_few_stray_votes_do_not_make_a_unanimous_share_unknown():
+    faces, coders = np.divmod(np.arange(1000), 5)
+    votes = np.ones(1000)
+    votes[[0, 7, 13]] = 0
+    rows = replace(ratios(np.ones(200)), labels=Labels.of_means(faces, coders, votes))
+
+    assert clustered.shares(rows).intervals[0] == pytest.approx((0.975, 1), abs=0.015)
