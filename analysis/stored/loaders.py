@@ -20,7 +20,7 @@ LOADER_MODULES = {
     **dict.fromkeys(["representation", "faceism"], "search_results"),
     "machine-coder": "machine_coder",
     **{name: name for name in ("detection", "regress", "parity", "experiment")},
-    **{name: name for name in ("postings", "resumes")},
+    **{name: name for name in ("postings", "resumes", "distribution")},
 }
 """Each module has any of `from_study`, `from_audit`, `from_collection` and `pack_options`.
 

@@ -177,7 +177,15 @@ def _find_other_questions(data: Dataset) -> list[str]:
         return []
     if label := data.column("label"):
         return [label] if named and _varies_within_faces(data, label) else []
-    possible = [
+    possible, ids = possible_questions(data), columns.id_columns(data)
+    if ids and columns.repeated_share(columns.codes(data, ids)):  # What never varies is the face's.
+        return [name for name in possible if _varies_within_faces(data, name)]
+    return [] if named else possible
+
+
+def possible_questions(data: Dataset) -> list[str]:
+    """The columns with no role that could hold answers."""
+    return [
         name
         for name in columns.free_columns(data)
         if not (names.is_never_an_answer(name) or names.is_identifier(name))
@@ -185,10 +193,6 @@ def _find_other_questions(data: Dataset) -> list[str]:
         and columns.cells(data, name).could_be_answers
         and not _is_coders_trait(data, name)
     ]
-    ids = columns.id_columns(data)
-    if ids and columns.repeated_share(columns.codes(data, ids)):  # What never varies is the face's.
-        return [name for name in possible if _varies_within_faces(data, name)]
-    return [] if named else possible
 
 
 def _recognise_by_values(data: Dataset, compares_coders: bool) -> None:
