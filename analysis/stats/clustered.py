@@ -74,7 +74,9 @@ def shares(ratios: Ratios, groups: np.ndarray | None = None) -> Shares:
     variances, df, fixed = jackknife.spread_each()
     share, n = jackknife.values.clip(0, 1), jackknife.units
     with np.errstate(divide="ignore", invalid="ignore"):
-        as_good_as = np.fmin(share * (1 - share) / variances * n / (n - 1), n)
+        # Coders' votes may vary though no face's majority does, so allow for at least one case.
+        of_one = np.maximum(share * (1 - share), 1 / n)
+        as_good_as = np.fmin(of_one / variances * n / (n - 1), n)
         penalty = (special.stdtrit(n - 1, ALPHA / 2) / special.stdtrit(df, ALPHA / 2)) ** 2
     is_measured = (n > 1) & (variances > NEGLIGIBLE_VARIANCE)
     effective_n = np.where(is_measured, np.maximum(as_good_as * penalty, 1), n)
