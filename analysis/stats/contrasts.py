@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy import special, stats
 
 from analysis.results import TooLittleDataError
+from analysis.stats import tukey
 
 # A direction with less than this share of a column's length counts as empty, as in R's lm.
 TOLERANCE = 1e-7
@@ -66,10 +66,9 @@ def make_estimate(value: float, se: float, df: float | None, means: int = 2) -> 
     """With Tukey's adjustment if it is one of the differences among more than two `means`."""
     t, freedom = value / se, np.inf if df is None else df
     if means > 2:
-        spread = stats.studentized_range(means, freedom)
-        p, critical = spread.sf(abs(t) * np.sqrt(2)), _tukey_critical_value(means, freedom)
+        p, critical = tukey.tail(t, means, freedom), tukey.critical_value(means, freedom, ALPHA)
         # The integral is good to about 1e-11; beyond that the Bonferroni bound is as good as exact.
-        bound = means * (means - 1) * stats.t.sf(abs(t), freedom)
+        bound = means * (means - 1) * special.stdtr(freedom, -abs(t))
         p = bound if bound < 1e-10 else p
     else:
         # As stats.t, without its checks, which cost more than the rest of a contrast.
@@ -77,11 +76,6 @@ def make_estimate(value: float, se: float, df: float | None, means: int = 2) -> 
         critical = float(special.stdtrit(freedom, 0.975))
     bounds = (float(value - critical * se), float(value + critical * se))
     return Estimate(float(value), float(se), float(t), df, float(p), bounds)
-
-
-@cache
-def _tukey_critical_value(means: int, df: float) -> float:
-    return float(stats.studentized_range.ppf(0.95, means, df) / np.sqrt(2))
 
 
 @dataclass(frozen=True)
