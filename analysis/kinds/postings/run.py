@@ -8,11 +8,20 @@ import pandas as pd
 
 from analysis.datasets import sources
 from analysis.datasets.dataset import Dataset
+from analysis.findings import Finding
 from analysis.kinds.postings import PostingsOptions, inputs, plots
 from analysis.kinds.postings.inputs import Models
-from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, percent
+from analysis.results import (
+    NO_NUMBER,
+    Result,
+    TooLittleDataError,
+    decimal,
+    p_phrase,
+    percent,
+    percent_interval,
+)
 from analysis.stats import leanings
-from analysis.stats.leanings import FEMININE, MASCULINE, NO_VERDICT, Tally
+from analysis.stats.leanings import FEMININE, MASCULINE, MIN_LEANING, NO_VERDICT, Tally
 from foundation.word_lists import LIST_GENDERS, POSTING_TESTS, TESTS_WITHOUT_PRONOUNS
 from foundation.wording import count
 
@@ -20,18 +29,22 @@ Tallies = dict[int, dict[str, Tally]]
 """By test: the tally over all architectures, under ALL, and then each one's own."""
 
 ALL = "the consistent postings"
+METHOD = "an exact binomial interval and test against one half"
 CONSISTENCY_RULE = (
     "A posting is consistent if its gap (feminine minus masculine cosine) has the same sign in "
-    "every architecture. The verdict is balanced if 45% to 55% of the consistent postings lean "
-    "feminine."
+    "every architecture."
+)
+VERDICT_RULE = (
+    f"A verdict needs {MIN_LEANING:.0%} of the postings to lean one way. It is balanced if the "
+    "interval for their feminine share lies within 45% to 55%, and feminine or masculine if the "
+    "share is outside that range and differs significantly from half."
 )
 SIGNS_NOTE = (
-    "The paper's equation compares the signs of the gaps, as above. Its text refers to the signs "
-    "of the cosines themselves. The last column counts those, but they do not show which way a "
-    "posting leans."
+    "The last column counts the postings whose cosines, and not their gaps, have the same sign in "
+    "every architecture. That does not show which way a posting leans."
 )
 PLACES = 6
-POPULATION_NOTE = "These are population standard deviations, as in the paper."
+POPULATION_NOTE = "These are population standard deviations."
 
 
 def run(data: Dataset, options: PostingsOptions) -> Result:
@@ -61,6 +74,7 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
 
     unstable = _find_unstable(tallies)
     result = Result(_summarise(tallies, list(models), unstable))
+    result.headline = _find_headline(tallies, len(models))
     result.numbers = {
         "architectures": {name: [size for size in sizes if size] for name, sizes in models.items()},
         "tests": [_test_numbers(test, tallies[test], same_sign[test]) for test in tallies],
@@ -69,7 +83,10 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
     }
     _show_consistency(result, tallies, len(models))
     _show_architectures(result, tallies, same_sign)
-    caption = "The share of postings that lean each way in every architecture, in each test."
+    caption = (
+        "In each test, the share of postings that lean each way in every architecture, and the "
+        "feminine share of those. The grey band is the range that counts as balanced."
+    )
     by_test = {_label(test): by_name[ALL] for test, by_name in tallies.items()}
     result.add_figure("tests", caption, plots.plot_tests, by_test)
     first = min(tallies)
@@ -80,8 +97,9 @@ def run(data: Dataset, options: PostingsOptions) -> Result:
     elif "word-cosines" in data.related:
         _add_word_cosines(result, data.related["word-cosines"].frame)
     result.notes += [_describe_verdicts(tallies, name) for name in unstable]
+    result.details.append(VERDICT_RULE)
     if switched:
-        result.notes.append(
+        result.details.append(
             f"Postings that lean feminine with one list and masculine with another, in one "
             f"architecture or more: {switched:,}."
         )
@@ -116,8 +134,17 @@ def _group_by_verdict(tallies: Tallies, name: str) -> dict[str, list[int]]:
 
 
 def _find_unstable(tallies: Tallies) -> list[str]:
+    """Two shares on either side of a threshold are not enough: their intervals must not meet."""
+
+    def is_unstable(name: str) -> bool:
+        groups = _group_by_verdict(tallies, name).values()
+        bounds = [
+            own for tests in groups for test in tests if (own := tallies[test][name].interval)
+        ]
+        return len(groups) > 1 and max(low for low, _ in bounds) > min(high for _, high in bounds)
+
     names = list(next(iter(tallies.values())))
-    return [name for name in names[len(names) == 2 :] if len(_group_by_verdict(tallies, name)) > 1]
+    return list(filter(is_unstable, names[len(names) == 2 :]))
 
 
 def _describe_verdicts(tallies: Tallies, name: str) -> str:
@@ -134,24 +161,46 @@ def _count_switched(by_posting: pd.DataFrame) -> int:
     return int(((gaps.min() < 0) & (gaps.max() > 0)).any(axis=1).sum())
 
 
+def _find_headline(tallies: Tallies, architectures: int) -> Finding | None:
+    """The first test's. The others show whether it survives a change of word list."""
+    test = min(tallies)
+    if (first := tallies[test][ALL]).interval is None:
+        return None
+    agreed = " on which the architectures agree" * (architectures > 1)
+    population = f"postings like these{agreed}, for these models and word lists only"
+    return Finding(_label(test), first.share, first.interval, first.p, METHOD, population)
+
+
 def _summarise(tallies: Tallies, names: list[str], unstable: list[str]) -> str:
     test = min(tallies)
-    first = tallies[test][ALL]
-    postings = count(first.n, "posting")
-    if len(names) == 1:
-        clause = f"{percent(first.balance)} of {postings} lean {FEMININE} in {names[0]}"
-    elif first.consistent:
-        clause = (
-            f"the architectures agree on {percent(first.consistency)} of {postings}, and of those "
-            f"{percent(first.balance)} lean {FEMININE}"
-        )
-    else:
-        clause = f"the architectures agree on none of {postings}"
+    sentence = f"In test {test}, {_describe_tally(tallies[test][ALL], names)}."
     if unstable:
-        clause += "; the verdict depends on the word list, so always report which list was used"
-    elif sum(map(len, _group_by_verdict(tallies, ALL).values())) > 1:
-        clause += "; every word list gives the same verdict"
-    return f"In test {test}, {clause}."
+        return f"{sentence} Report which list was used: the verdict depends on the word list."
+    verdicts = [
+        by_name[ALL].verdict
+        for number, by_name in tallies.items()
+        if number not in TESTS_WITHOUT_PRONOUNS
+    ]
+    if len(verdicts) > 1 and len(set(verdicts)) == 1 and NO_VERDICT not in verdicts:
+        return f"{sentence} Of those tried, every word list gives the same verdict."
+    return sentence
+
+
+def _describe_tally(tally: Tally, names: list[str]) -> str:
+    postings = count(tally.n, "posting")
+    base = f"the architectures agree on which way {tally.leaning:,} of {postings} lean"
+    if len(names) == 1:
+        base = f"{tally.leaning:,} of {postings} lean one way in {names[0]}"
+    if tally.interval is None:
+        return f"{base}, which is too few for a verdict"
+    share = f"{base} ({percent(tally.leaning / tally.n)}), and of those {percent(tally.share)}"
+    share += f" lean {FEMININE}"
+    if len(names) == 1 and tally.leaning == tally.n:
+        share = f"{percent(tally.share)} of {postings} lean {FEMININE} in {names[0]}"
+    verdict = f"the verdict is {tally.verdict}"
+    if tally.verdict == NO_VERDICT:
+        verdict = f"there is {NO_VERDICT}"
+    return f"{share} (95% CI {percent_interval(tally.interval)}, {p_phrase(tally.p)}), so {verdict}"
 
 
 def _show_consistency(result: Result, tallies: Tallies, architectures: int) -> None:
@@ -160,14 +209,14 @@ def _show_consistency(result: Result, tallies: Tallies, architectures: int) -> N
         tally = by_name[ALL]
         agreed = [f"{tally.consistent:,}", percent(tally.consistency, 2)]
         sides = [
-            f"{n:,} ({percent(n / tally.consistent, 2)})" if tally.consistent else NO_NUMBER
+            f"{n:,} ({percent(n / tally.consistent, 2)})" if tally.interval else f"{n:,}"
             for n in (tally.feminine, tally.masculine)
         ]
         agreed = agreed if architectures > 1 else [NO_NUMBER] * 2
         rows.append([_label(test), f"{tally.n:,}", *agreed, *sides, tally.verdict])
     columns = ["Postings", "Consistent", "Consistency", FEMININE.title(), MASCULINE.title()]
     title = "Table 2. Consistency and balance"
-    result.show_table(title, ["Test", *columns, "Verdict"], rows, CONSISTENCY_RULE)
+    result.show_table(title, ["Test", *columns, "Verdict"], rows, CONSISTENCY_RULE, is_check=True)
 
 
 def _show_architectures(result: Result, tallies: Tallies, same_sign: dict[int, int]) -> None:
@@ -208,7 +257,7 @@ def _add_spreads(result: Result, rows: pd.DataFrame, models: Models, test: int) 
     )
     result.add_figure("dimensions", caption, plots.plot_by_dimensions, cosines)
     if not records:
-        result.notes.append("Table 1 needs an architecture with two or more vector sizes.")
+        result.details.append("Table 1 needs an architecture with two or more vector sizes.")
     title = f"Table 1. A posting's standard deviation over dimensions, in test {test}"
     result.show_table(title, ["", "Mean", "Minimum", "Maximum"], cells, POPULATION_NOTE)
 

@@ -67,7 +67,7 @@ def test_cleaning():
 def test_rows_are_sorted_out_and_cosines_follow_the_recipe(run, exported, command):
     printed = run()
     assert "3 postings, after leaving out 1 empty and 1 repeated" in printed
-    assert "every word list gives the same verdict" in printed
+    assert "so there is no verdict" in printed
     rows = exported("postings").fillna("")
     assert rows[["status", "repeat_of"]].sum(axis=1).tolist() == [
         *("kept", "kept", "repeatb", "empty", "kept")
