@@ -56,12 +56,13 @@ class ControlledFit:
 def fit_with_controls(
     frame: pd.DataFrame, y: str, x: str, controls: Sequence[str]
 ) -> ControlledFit | None:
-    """Least squares over the complete rows. None where the slope is not identified."""
+    """Least squares over the complete rows, with HC2 errors. None if they cannot give a slope."""
     rows = frame[[y, x, *controls]].dropna()
     used = [name for name in controls if len(rows) and has_variation(rows[name].to_numpy())]
-    model = regression.try_fit(rows, y, [x, *used])
+    model = regression.try_fit(rows, y, [x, *used], robust=True)
     if model is None or (slope := model.estimate(x)) is None:
         return None
-    intercept = model.estimate("Intercept")
-    partial = slope.t / (slope.t**2 + model.df) ** 0.5
+    intercept, classical = (model.estimate(name, "classical") for name in ("Intercept", x))
+    assert classical
+    partial = classical.t / (classical.t**2 + model.df) ** 0.5
     return ControlledFit(used, model.n, intercept.estimate if intercept else None, slope, partial)

@@ -28,7 +28,8 @@ def read_scores(data: Dataset, options: DimensionsOptions) -> dict[str, pd.DataF
     _add_features(rows, data, options)
     # Two audits of one model, such as at different layers, share its name.
     is_ambiguous = rows.groupby("model")["origin"].transform("nunique") > 1
-    rows.loc[is_ambiguous, "model"] += " (" + rows.loc[is_ambiguous, "origin"] + ")"
+    for name in ("model", "source_model"):
+        rows.loc[is_ambiguous, name] += " (" + rows.loc[is_ambiguous, "origin"] + ")"
     repeated = rows.duplicated(["model", "key", "gender", "age"])
     if (conflicts := rows[~repeated].duplicated(["model", "key"])).any():
         first = rows[~repeated][conflicts].iloc[0]
@@ -60,12 +61,14 @@ def _read_variants(part: Dataset) -> Iterator[pd.DataFrame]:
         check=part.parse(c, parsers.spelling_key) == CHECK if (c := part.column("role")) else False,
         **{role: part.numbers(c) if (c := part.column(role)) else np.nan for role in NUMBERS},
     )
+    rows = rows.assign(source_model=rows["model"], variant="")
     yield rows.assign(gender=part.numbers(gender), age=part.numbers(age))
     for column in [] if part.chosen.keys() & {"gender", "age"} else part.frame.columns:
         match = VARIANT.fullmatch(column)
         if match and column != gender and (age_column := part.find_column(f"age{match[1]}")):
             scores = {"gender": part.numbers(column), "age": part.numbers(age_column)}
-            variant = rows.assign(model=rows["model"] + f" {match[1][1:].lower()}", **scores)
+            name = match[1][1:].lower()
+            variant = rows.assign(model=rows["model"] + f" {name}", variant=name, **scores)
             yield variant[variant.groupby("model")["gender"].transform("count") > 0]
 
 

@@ -9,8 +9,8 @@ from matplotlib.ticker import PercentFormatter
 from analysis import figures
 from analysis.figures import BLACK, BLUE, GREY, MARKERS, ORANGE, PALETTE
 from analysis.figures.elements import display_name
-from analysis.stats.associations import Pearson
 from analysis.stats.axes import VALID_SHARE
+from analysis.stats.correlation import Correlation
 
 LINE_HEIGHT = 0.05
 
@@ -46,13 +46,16 @@ def _label_points(axes: Axes, rows: pd.DataFrame, colour: str, *, left: bool) ->
         axes.text(*end, f" {display_name(name, 22)} ", ha=side, va="center", fontsize=8)
 
 
-def plot_models(correlations: dict[str, Pearson], shares: dict[str, list[float | None]]) -> Figure:
+def plot_models(
+    correlations: dict[str, Correlation], shares: dict[str, list[float | None]]
+) -> Figure:
     figure = figures.new(height=1.4 + 0.4 * len(correlations))
     left, right = figure.subplots(1, 2, sharey=True)
     positions = np.arange(len(correlations))
     left.axvline(0, color=GREY, linewidth=0.8)
     for position, correlation in enumerate(correlations.values()):
-        left.plot(correlation.interval, [position, position], color=BLACK)
+        if correlation.interval:
+            left.plot(correlation.interval, [position, position], color=BLACK)
         left.plot(correlation.r, position, "o", color=BLACK, markersize=4)
     left.set(xlim=(-1, 1), xlabel="Correlation of gender with age")
     left.set_yticks(positions, [display_name(name, 30) for name in correlations])

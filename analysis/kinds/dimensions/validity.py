@@ -9,11 +9,11 @@ from analysis.datasets.labour.bls import year_phrase
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import References, join_matches
 from analysis.datasets.labour.review import MatchReview
-from analysis.estimates import STATISTIC_COLUMNS, statistic
-from analysis.results import Result
+from analysis.estimates import STATISTIC_COLUMNS
+from analysis.results import NO_NUMBER, Result, decimal, interval, p_value
 from analysis.stats import axes
-from analysis.stats.associations import Pearson, pearson
 from analysis.stats.axes import ControlledFit, Ordering
+from analysis.stats.correlation import Correlation, correlate
 from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.word_lists import find_pairs
@@ -34,9 +34,12 @@ LABOUR_FORCE_NOTE = (
 @dataclass
 class ModelAxes:
     name: str
+    source_model: str
+    variant: str
+    """Which of that model's pairs of axes these are, or "" for its first."""
     rows: pd.DataFrame
     """The categories, with gender_scaled and age_scaled."""
-    correlation: Pearson | None
+    correlation: Correlation | None
     pairs: pd.DataFrame
     orderings: dict[str, Ordering]
     verdicts: dict[str, str]
@@ -59,7 +62,7 @@ class ModelAxes:
             "correlation": self.correlation,
             "validity": {**self.verdicts, **self.orderings},
             "controlled": self.controlled,
-            "word_count": {axis: pearson(rows["words"], rows[axis]) for axis in AXES},
+            "word_count": {axis: correlate(rows["words"], rows[axis]) for axis in AXES},
             "extremes": {name: list(end["category"]) for name, end in ends.items()},
         }
 
@@ -85,9 +88,12 @@ def measure_axes(name: str, scores: pd.DataFrame) -> ModelAxes:
         axis: axes.worst_verdict([orderings[key].verdict for key in sets if sets[key][0] == axis])
         for axis in AXES
     }
-    correlation = pearson(rows["gender"], rows["age"])
+    correlation = correlate(rows["gender"], rows["age"])
     fits = _fit_with_controls(rows) if correlation else {}
-    return ModelAxes(name, rows, correlation, pair_scores, orderings, verdicts, fits)
+    model, variant = scores[["source_model", "variant"]].iloc[0] if len(scores) else (name, "")
+    return ModelAxes(
+        name, model, variant, rows, correlation, pair_scores, orderings, verdicts, fits
+    )
 
 
 def _fit_with_controls(rows: pd.DataFrame) -> dict[str, ControlledFit | None]:
@@ -101,6 +107,16 @@ def _fit_with_controls(rows: pd.DataFrame) -> dict[str, ControlledFit | None]:
     if "words" in usable:
         fits[SINGLE_WORDS] = fit(rows[rows["words"] == 1])
     return fits
+
+
+def to_cells(n: int, correlation: Correlation | None) -> list[str]:
+    """Those under STATISTIC_COLUMNS."""
+    if correlation is None:
+        return [f"{n:,}", "not estimable", "", ""]
+    if correlation.interval is None:
+        return [f"{n:,}", decimal(correlation.r), NO_NUMBER, NO_NUMBER]
+    bounds = interval(correlation.interval)
+    return [f"{n:,}", decimal(correlation.r), bounds, p_value(correlation.p)]
 
 
 def compare_with_labour_force(
@@ -121,11 +137,11 @@ def compare_with_labour_force(
             values = model.rows["category"].map(joined[measure]).astype(float)
             model.rows[f"bls_{measure}"] = values
             for axis in axis_names:
-                correlation = pearson(values, model.rows[axis])
+                correlation = correlate(values, model.rows[axis])
                 record = {"model": model.name, "axis": axis, "against": measure}
                 records.append({**record, "year": year or None, "correlation": correlation})
                 title = f"{model.name}: {axis} axis with {label}{year_phrase(year)}"
-                cells.append([title, *statistic(int(values.count()), correlation)])
+                cells.append([title, *to_cells(int(values.count()), correlation)])
     result.numbers["census"] = records
     result.show_table(
         "Against the labour force", ["Correlation", *STATISTIC_COLUMNS], cells, LABOUR_FORCE_NOTE

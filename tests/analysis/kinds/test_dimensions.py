@@ -39,6 +39,7 @@ def test_the_published_scores():
             *wanted[f"fig2.woman_man_pairs.{name}"].values()
         ]
     main = models["main"]
+    assert report.to_dict()["headline"]["ci"] == main["correlation"]["interval"]
     line = main["controlled"]["none"]
     assert line["slope"]["estimate"] == pytest.approx(wanted["fig2.line.g"]["b"])
     assert line["intercept"] == pytest.approx(wanted["fig2.line.Intercept"]["b"])
@@ -64,7 +65,7 @@ def test_controls_against_statsmodels(tmp_path):
     (found,) = report.to_dict()["models"]
     x, y = ((rows[axis] - rows[axis].min()) / np.ptp(rows[axis]) for axis in ("gender", "age"))
     controls = sm.add_constant(np.c_[rows.index % 2, np.log1p(rows["frequency"]), rows.index % 3])
-    fit, every = sm.OLS(y, np.c_[x, controls]).fit(), found["controlled"]["all"]
+    fit, every = sm.OLS(y, np.c_[x, controls]).fit(cov_type="HC2"), found["controlled"]["all"]
     slope = every["slope"]
     assert [slope["estimate"], slope["se"]] == pytest.approx([fit.params.iloc[0], fit.bse.iloc[0]])
     residuals = (sm.OLS(one, controls).fit().resid for one in (x, y))
@@ -87,7 +88,23 @@ def test_several_models_and_the_census(tmp_path):
     wanted = stats.pearsonr(rows["age"][:10], ages[:10]).statistic
     by_age = [one["correlation"]["r"] for one in numbers["census"] if one["axis"] == "age"]
     assert by_age == pytest.approx([wanted, -wanted])
-    assert drawn(report) == ["dimensions-1-one", "dimensions-2-two", "models"]
+    assert drawn(report) == ["models", "dimensions-1-one", "dimensions-2-two"]
+    assert (numbers["headline"], [one["name"] for one in numbers["findings"]]) == (
+        None,
+        ["one", "two"],
+    )
+    assert "in none of the 2 models after Holm's correction" in report.summary
+
+
+def test_the_standardised_axes_are_the_headline_whatever_they_show():
+    rows = scores().assign(model="m")
+    rows = rows.assign(gender_standardised=rows["gender"], age_standardised=rows.index % 2)
+    report = analysed("dimensions", rows)
+    raw, standardised = (model["correlation"] for model in report.to_dict()["models"])
+    assert report.result.headline.estimate == standardised["r"] < raw["r"]
+    assert report.summary.startswith("In m standardised, ")
+    assert "may be due to chance" in report.summary
+    assert next(iter(report.result.figures)) == "dimensions-2-m-standardised"
 
 
 @pytest.mark.parametrize(
