@@ -34,6 +34,8 @@ class SearchResults:
     gender_from: str
     grouped_by: str = ""
     """The factor or control, if any, that the column `group` repeats."""
+    votes: pd.DataFrame | None = None
+    """face, coder and gender, if a face's gender is the majority of its labels."""
 
     @property
     def distinct_images(self) -> int | None:
@@ -47,6 +49,11 @@ class SearchResults:
     @property
     def has_repeats(self) -> bool:
         return "image" in self.rows and bool(self.rows["image"].duplicated().any())
+
+    @property
+    def compares_engines_and_queries(self) -> bool:
+        """As Ulloa and colleagues' study does."""
+        return min(self.rows["engine"].nunique(), self.rows["query"].nunique()) > 1
 
 
 def filter_rows(data: Dataset, options: SearchOptions) -> None:
@@ -113,7 +120,10 @@ def read_results(
     condition = ["query", "engine", *controls, *splits]
     for name in condition:
         rows = drop_rows(data, rows, rows[name].isna(), f"no {name}")
+    votes = None
     if "coder" in rows and "gender" in rows:
+        votes = rows.loc[rows["gender"].isin([FEMALE, MALE]), ["face", "coder", "gender"]]
+        votes = votes.drop_duplicates(["face", "coder"], keep="last")
         rows = _take_majority(data, rows, ["face", *condition])
     if "face" in rows:
         rows = _drop_repeats(data, rows, ["face", *condition])
@@ -125,7 +135,8 @@ def read_results(
     if rows.empty and not by:
         raise TooLittleDataError("No face of a woman or of a man is left to analyse.")
     factors = dict.fromkeys([*controls, "gender", "engine"], "category")
-    results = SearchResults(rows.astype(factors), list(controls), gender_from)
+    votes = votes if gender_from == "face" else None
+    results = SearchResults(rows.astype(factors), list(controls), gender_from, votes=votes)
     if not by:
         return results
     role = next((role for role, column in factor_columns.items() if column == by), by)

@@ -2,17 +2,19 @@
 
 import math
 from textwrap import fill, shorten
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import PercentFormatter
 
 from analysis import figures
 from analysis.datasets.search_results import UNNAMED
 from analysis.figures.elements import label_ticks, truncate
+from analysis.findings import Finding
 from analysis.stats.comparisons import GroupValue
 
 GROUPS = {"female": ("Women", "o", "-"), "male": ("Men", "s", "--")}
@@ -21,11 +23,40 @@ PANELS_PER_ROW = 4
 # Blue and orange stand for men and women.
 SEARCH_COLOURS = [figures.GREEN, figures.PINK, figures.SKY, figures.RED]
 MAX_SEARCHES_NAMED = len(figures.MARKERS)
+HEADLINE_HEIGHT = 0.9
 
 
-def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool = False) -> Figure:
+class Headline(NamedTuple):
+    finding: Finding
+    label: str
+    null: float
+    """The value that its test is against."""
+    is_share: bool
+
+
+def _new_figure(width: float, height: float) -> tuple[Figure, SubplotSpec, SubplotSpec]:
+    """A figure, the place for its headline, and the place for its panels."""
+    figure = figures.new(width, height + HEADLINE_HEIGHT)
+    grid = figure.add_gridspec(2, 1, height_ratios=[0.3, height - 1], hspace=0.08)
+    return figure, grid[0], grid[1]
+
+
+def _draw_headline(axes: Axes, headline: Headline) -> None:
+    finding = headline.finding
+    axes.axvline(headline.null, color=figures.GREY, linewidth=0.8, linestyle="--")
+    if finding.ci:
+        axes.plot(finding.ci, [0, 0], color=figures.BLACK)
+    axes.plot(finding.estimate, 0, "D", color=figures.BLACK, ms=5)
+    axes.set(yticks=[], ylabel="All", xlabel=fill(f"{headline.label}, with 95% CI", 40))
+    axes.margins(x=0.15)
+    axes.spines["left"].set_visible(False)
+    if headline.is_share:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def plot_by_query(points: pd.DataFrame, measure: str, headline: Headline) -> Figure:
     """`points` has engine, query, gender, mean, low and high."""
-    engines = list(dict.fromkeys(points["engine"]))
+    engines, is_share = list(dict.fromkeys(points["engine"])), headline.is_share
     queries = list(points["query"].cat.remove_unused_categories().cat.categories)
     is_horizontal = len(queries) > MAX_QUERIES_ON_X_AXIS
     if is_horizontal:
@@ -34,13 +65,16 @@ def plot_by_query(points: pd.DataFrame, measure: str, is_share: bool = False) ->
         points = points[points["gender"] == "female"] if is_share else points
     columns, rows = min(len(engines), PANELS_PER_ROW), math.ceil(len(engines) / PANELS_PER_ROW)
     width = min(figures.WIDTH, (3.4 if is_horizontal else 1.8) + 1.8 * columns)
-    figure = figures.new(width, 0.9 + rows * (0.4 + 0.17 * len(queries) if is_horizontal else 2.3))
-    panels = figure.subplots(rows, columns, sharex=is_horizontal, sharey=True, squeeze=False).flat
+    height = 0.9 + rows * (0.4 + 0.17 * len(queries) if is_horizontal else 2.3)
+    figure, top, rest = _new_figure(width, height)
+    grid = rest.subgridspec(rows, columns)
+    panels = grid.subplots(sharex=is_horizontal, sharey=True, squeeze=False).flat
     for axes, engine in zip(panels, engines, strict=False):
         _draw_panel(axes, points[points["engine"] == engine], queries, is_horizontal, is_share)
         axes.set_title("" if engine == UNNAMED else shorten(engine, 24, placeholder="…"))
     for axes in panels[len(engines) :]:
         axes.remove()
+    _draw_headline(figure.add_subplot(top), headline)
 
     label = f"{measure}, with 95% CI"
     x_label, y_label = (label, "Query") if is_horizontal else ("Query", fill(label, 40))
@@ -93,10 +127,17 @@ def plot_by_group(
     axis_labels: tuple[str, str],
     is_share: bool,
     is_change: bool,
+    headline: Headline | None,
 ) -> Figure:
     """Only waves are joined by lines, since other groups have no order."""
     positions = {group.group: x for x, group in enumerate(overall)}
-    figure, axes = figures.new_plot(min(figures.WIDTH, 4.6 + 0.4 * len(overall)), 3.4)
+    size = min(figures.WIDTH, 4.6 + 0.4 * len(overall)), 3.4
+    if headline:
+        figure, top, rest = _new_figure(*size)
+        axes = figure.add_subplot(rest)
+        _draw_headline(figure.add_subplot(top), headline)
+    else:
+        figure, axes = figures.new_plot(*size)
     line = "-" if is_change else ""
     values = np.array([group.value for group in overall])
     bounds = np.array([group.interval or (np.nan, np.nan) for group in overall])

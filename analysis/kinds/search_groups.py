@@ -1,6 +1,7 @@
 """The change between waves, and the difference by any other column, in search results."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ from analysis.datasets import search_results
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.search_results import UNNAMED, SearchResults
 from analysis.figures import search
-from analysis.kinds import comparison_report, strata_report
+from analysis.findings import Finding, Population
+from analysis.kinds import comparison_report, search_report, strata_report
 from analysis.kinds.comparison_report import Measure
 from analysis.kinds.strata_report import Strata, Stratified
 from analysis.results import Result
@@ -19,6 +21,8 @@ from analysis.stats.jackknife import Ratios
 from foundation.vocabulary import FEMALE
 from foundation.wording import count
 
+METHOD = "a comparison of the waves by the jackknife over images"
+
 Reader = Callable[[Dataset, str], SearchResults]
 """Prepares a dataset's rows, with their `group` from the given column."""
 
@@ -26,7 +30,7 @@ Reader = Callable[[Dataset, str], SearchResults]
 def add_comparisons(
     result: Result, data: Dataset, by: list[str], read: Reader, measure: Measure
 ) -> None:
-    """Waves open the summary, whatever they show. Any other column follows it."""
+    """Waves open the summary and are its headline, whatever they show. Other columns follow."""
     wave = search_results.wave_column(data)
     asked = list(map(data.require_column, by))
     others = asked or [search_results.separate_inputs(data)]
@@ -45,13 +49,14 @@ def add_comparisons(
                 f"The comparison leaves out {count(lacking, 'row')} with no {column}."
             )
         found = _compare(results, column, measure)
+        is_headline = column == wave and _can_change(found, results)
         if column == wave:
-            _add_change(result, found)
+            _add_change(result, found, is_headline=is_headline)
         else:
             strata_report.add_difference(result, found)
             result.summary += f" {strata_report.describe_difference(found)}"
         if len(found.overall.groups) > 1:
-            _add_figure(result, found, is_change=column == wave)
+            _add_figure(result, found, is_change=column == wave, is_headline=is_headline)
 
 
 def _compare(results: SearchResults, column: str, measure: Measure) -> Stratified:
@@ -86,12 +91,53 @@ def _read_searches(results: SearchResults) -> Strata:
     return Strata("search", "searches", searches.ngroup().to_numpy(), names, conditions)
 
 
-def _add_change(result: Result, found: Stratified) -> None:
+def _can_change(found: Stratified, results: SearchResults) -> bool:
+    """Waves that all hold the same images are only repeats, and have no change to estimate."""
+    if found.overall.p is None:
+        return False
+    if "image" not in (rows := results.rows):
+        return True
+    waves = rows.groupby(["engine", "query", "face", "gender"], observed=True)["group"].nunique()
+    pair = found.overall.only_pair
+    return bool((waves < rows["group"].nunique()).any()) and not (pair and pair.interval is None)
+
+
+def _add_change(result: Result, found: Stratified, *, is_headline: bool) -> None:
     result.numbers["waves"] = {"measure": found.measure.key, **found.to_numbers()}
-    result.shown[:0] = strata_report.tabulate(found, "The change between waves")
+    tables = strata_report.tabulate(found, "The change between waves")
     strata_report.add_download(result, found)
+    if not is_headline:
+        result.shown += tables
+        result.summary += f" {_describe_change(found)}"
+        return
+    has_few_searches = 0 < len(found.each) <= search_report.MAX_ROWS_CHECKED
+    check = tables[-1] if has_few_searches else tables[0]
+    result.shown = [replace(table, is_check=table is check) for table in [*tables, *result.shown]]
     pooled = result.summary[0].lower() + result.summary[1:]
     result.summary = f"{_describe_change(found)} With the waves pooled, {pooled}"
+    _set_headline(result, found)
+
+
+def _set_headline(result: Result, found: Stratified) -> None:
+    """The change between two waves. More have no single estimate, so each is a finding."""
+    overall = found.overall
+    sampled = ["images", *["searches"] * (found.strata.singular in overall.clusters)]
+    is_fixed = len(sampled) == 1 and found.strata.names != [UNNAMED]
+    population = str(Population(sampled, {"searches": len(found.strata.names)} if is_fixed else {}))
+    if pair := overall.only_pair:
+        later, earlier = (_name_wave(wave) for wave in (pair.group, pair.reference))
+        name = f"{later} minus {earlier}"
+        result.headline = Finding(name, pair.difference, pair.interval, pair.p, METHOD, population)
+        return
+    result.headline = None
+    result.findings = [
+        Finding(_name_wave(wave.group), wave.value, wave.interval, None, METHOD, population)
+        for wave in overall.groups
+    ]
+
+
+def _name_wave(wave: str) -> str:
+    return comparison_report.name_group("wave", wave)
 
 
 def _describe_change(found: Stratified) -> str:
@@ -113,8 +159,7 @@ def _describe_change(found: Stratified) -> str:
 
 def _describe_waves(measure: Measure, overall: Comparison) -> str:
     *earlier, last = (
-        f"{measure.value(wave.value)} in {comparison_report.name_group('wave', wave.group)}"
-        for wave in overall.groups
+        f"{measure.value(wave.value)} in {_name_wave(wave.group)}" for wave in overall.groups
     )
     if len(earlier) == 1:
         return f"{measure.title} went from {earlier[0]} to {last}"
@@ -123,11 +168,15 @@ def _describe_waves(measure: Measure, overall: Comparison) -> str:
     return f"Over {len(earlier) + 1} waves, {measure.noun} went from {earlier[0]} to {last}"
 
 
-def _add_figure(result: Result, found: Stratified, *, is_change: bool) -> None:
+def _add_figure(result: Result, found: Stratified, *, is_change: bool, is_headline: bool) -> None:
     measure = found.measure
     searches = {test.name: test.comparison.groups for test in found.each}
     caption = f"{measure.title} by {found.column}, with 95% confidence intervals."
     caption += " The smaller marks are the searches." * bool(searches)
+    strip = None
+    if is_headline and result.headline:
+        caption += " The change between the waves is at the top."
+        strip = search.Headline(result.headline, f"Change in {measure.noun}", 0, measure.is_share)
     name = strata_report.table_name(found)
     result.add_figure(
         name,
@@ -138,6 +187,7 @@ def _add_figure(result: Result, found: Stratified, *, is_change: bool) -> None:
         (found.column, measure.title),
         measure.is_share,
         is_change,
+        strip,
     )
-    if is_change:
+    if is_headline:
         result.figures = {name: result.figures[name], **result.figures}

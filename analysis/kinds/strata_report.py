@@ -1,6 +1,6 @@
 """Compare groups within searches or categories, and in each of them, and report it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +10,14 @@ import pandas as pd
 from analysis.kinds import comparison_report
 from analysis.kinds.comparison_report import Measure, format_p
 from analysis.results import MAX_ROWS_SHOWN, NO_NUMBER, DisplayTable, Numbers, Result
-from analysis.stats.comparisons import MAX_GROUPS_PAIRED, Comparison, adjust, compare
+from analysis.stats.comparisons import MAX_GROUPS_PAIRED, Bounds, Comparison, adjust, compare
 from analysis.stats.contrasts import ALPHA
 from analysis.stats.jackknife import Ratios
 from foundation import names
 
 MAX_STRATA_TESTED = 300
+FALLBACK_ALPHA = 0.01
+"""The level for single strata where the overall test finds nothing."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,14 @@ def compare_within(
     codes, group_names = np.asarray(groups.codes, np.int64), list(map(str, groups.categories))
 
     def run(own: Ratios, rows: np.ndarray, within: np.ndarray | None) -> Comparison:
-        return compare(
+        comparison = compare(
             own,
             codes[rows],
             group_names,
             strata=None if within is None else within[rows],
             subtracted=None if subtracted is None else subtracted[rows],
         )
+        return _within_range(comparison, is_gap=subtracted is not None)
 
     everything, is_shared = np.arange(len(codes)), _is_shared(strata.codes, codes)
     if not is_shared.any():
@@ -101,6 +104,17 @@ def compare_within(
     return Stratified(column, measure, strata, overall, tests, strata.plural)
 
 
+def _within_range(comparison: Comparison, *, is_gap: bool) -> Comparison:
+    """What is compared is a ratio from 0 to 1, or the gap between two."""
+
+    def clip(bounds: Bounds | None, limit: float) -> Bounds | None:
+        return bounds and (max(bounds[0], -limit), min(bounds[1], limit))
+
+    groups = [replace(one, interval=clip(one.interval, 1.0)) for one in comparison.groups]
+    pairs = [replace(one, interval=clip(one.interval, 1.0 + is_gap)) for one in comparison.pairs]
+    return replace(comparison, groups=groups, pairs=pairs)
+
+
 def _is_shared(strata: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """The rows whose stratum has more than one group."""
     return pd.Series(groups).groupby(strata).transform("nunique").to_numpy() > 1
@@ -115,11 +129,24 @@ def describe_each(found: Stratified, verb: str) -> str:
     """A clause on the strata one by one, in which opposite differences cannot cancel."""
     if len(tested := found.tested) < 2:
         return ""
-    n = sum(test.p_holm is not None and test.p_holm < ALPHA for test in tested)
+    level, at_level = level_for_each([test.p_holm for test in tested], found.overall.p)
+    n = sum(test.p_holm is not None and test.p_holm < level for test in tested)
     return (
         f"; it {verb} significantly in {n or 'none'} of the {len(tested):,} {found.strata.plural} "
-        "tested one by one"
+        f"tested one by one{at_level}"
     )
+
+
+def level_for_each(p_holm: Sequence[float | None], overall_p: float | None) -> tuple[float, str]:
+    """The level for a sentence's single strata, and the words that say so if it matters.
+
+    Two chances at 5% would make the sentence wrong nearly 10% of the time. So the strata get the
+    full level only if the overall test has not spent it, and the sentence errs in at most 6%.
+    """
+    if overall_p is None or overall_p < ALPHA:
+        return ALPHA, ""
+    matters = any(p is not None and FALLBACK_ALPHA <= p < ALPHA for p in p_holm)
+    return FALLBACK_ALPHA, f" at the {FALLBACK_ALPHA:.0%} level" * matters
 
 
 def add_difference(result: Result, found: Stratified) -> None:
@@ -147,6 +174,7 @@ def table_name(found: Stratified) -> str:
 
 
 def tabulate(found: Stratified, title: str) -> list[DisplayTable]:
+    """The groups' values, their differences, and those in each stratum."""
     measure, plural = found.measure, found.strata.plural
     rows = [
         [group.group, f"{group.n:,}", measure.with_interval(group.value, group.interval)]

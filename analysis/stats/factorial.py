@@ -76,7 +76,7 @@ class Contrasts:
     def __init__(
         self, design: Design, inference: Inference, rows: pd.DataFrame, small: Collection[Cell] = ()
     ) -> None:
-        """`small` cells have too few clusters for a standard error."""
+        """`small` cells have too few images to be tested."""
         self.design, self.inference, self.small = design, inference, small
         self.cells: list[Cell] = list(rows.groupby(["engine", "query"], observed=True).size().index)
         self.engines = list(dict.fromkeys(engine for engine, _ in self.cells))

@@ -5,14 +5,15 @@ Contrasts are in log odds.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
 
-from analysis.stats import anova, factorial, logit, resampling
+from analysis.stats import anova, clustered, factorial, logit
+from analysis.stats.clustered import Shares
 from analysis.stats.factorial import GENDERS, Contrasts, Method
+from analysis.stats.jackknife import Labels, Ratios
 from analysis.stats.shares import holm
 
 CELL = ["engine", "query"]
@@ -28,51 +29,57 @@ def as_published(rows: pd.DataFrame, controls: Sequence[str]) -> Method:
     return contrasts.method(int(doubled["weight"].sum()), tests)
 
 
-def recommended(rows: pd.DataFrame, controls: Sequence[str], clustered: bool) -> Method:
+def recommended(rows: pd.DataFrame, controls: Sequence[str], has_repeats: bool) -> Method:
     """Each face enters once, and its gender is the outcome."""
     terms = factorial.terms(rows, ["query", "engine"], controls)
     single = rows.assign(y=rows["gender"] == GENDERS[0])
-    model = logit.fit(single, "y", "weight", terms, "image" if clustered else None)
+    model = logit.fit(single, "y", "weight", terms, "image" if has_repeats else None)
     inference = model.clustered or model.classical
     contrasts = Contrasts(model.design, inference, rows)
-    tests = anova.tables(model.design, model.submodel)
-    if model.clustered:
-        tests["clustered"] = anova.wald(model.design, model.clustered)
+    if model.clustered:  # Likelihood ratios would take the rows to be independent.
+        tests = {"clustered": anova.wald(model.design, model.clustered)}
+    else:
+        tests = anova.tables(model.design, model.submodel)
     return Method(int(rows["weight"].sum()), contrasts.means(), contrasts.differences(), [], tests)
+
+
+def overall_share(
+    rows: pd.DataFrame, clusters: Sequence[str], votes: pd.DataFrame | None
+) -> Shares:
+    """The share of women in all rows. `votes` has each label's face, coder and gender."""
+    codes = {name: pd.factorize(rows[name])[0] for name in clusters}
+    ratios = replace(_ratios(rows, "face"), clusters=codes)
+    if votes is not None:
+        cast = pd.DataFrame({"face": rows["face"], "row": range(len(rows))}).merge(votes)
+        coders, is_female = pd.factorize(cast["coder"])[0], cast["gender"] == GENDERS[0]
+        labels = Labels.of_means(cast["row"].to_numpy(), coders, is_female.to_numpy(float))
+        ratios = replace(ratios, labels=labels)
+    return clustered.shares(ratios)
 
 
 def by_query(rows: pd.DataFrame) -> pd.DataFrame:
     """Each cell's counts, and a test against one half that takes each face once in the cell."""
-    table = _counts(rows)
-    once = _counts(rows.drop_duplicates([*CELL, "face"])) if "face" in rows else table
-    women, faces = once["female"], once["female"] + once["male"]
-    low, high = proportion_confint(women, faces, method="wilson")
-    p = np.minimum(1, 2 * stats.binom.cdf(np.minimum(women, faces - women), faces, 0.5))
+    weights = {one: rows["weight"].where(rows["gender"] == one, 0) for one in GENDERS}
+    table = pd.DataFrame(weights).groupby([rows[name] for name in CELL], observed=True).sum()
+    once = rows.drop_duplicates([*CELL, "face"]) if "face" in rows else rows
+    sizes, found = _cell_shares(once)
+    p = found.p(0.5)
     return table.assign(
         share_of_women=table["female"] / (table["female"] + table["male"]),
-        distinct_faces=faces if "face" in rows else None,
-        distinct_share=women / faces,
-        low=low,
-        high=high,
+        distinct_faces=sizes if "face" in rows else None,
+        distinct_share=found.values,
+        low=found.intervals[:, 0],
+        high=found.intervals[:, 1],
         p_exact=p,
         p_holm=holm(p.tolist()),
     ).reset_index()
 
 
-def bootstrapped(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each gender's share of each cell. A cell of one gender gets Wilson's interval."""
+def gender_shares(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each gender's share of each cell, with an image counted wherever it was found."""
+    sizes, found = _cell_shares(rows)
     points = []
-    for cell, own in rows.groupby(CELL, observed=True):
-        female = (own["gender"] == GENDERS[0]).astype(float)
-        share = float(np.average(female, weights=own["weight"]))
-        if "image" in own:
-            images = female.groupby(own["image"]).agg(["sum", "size"])
-            bounds, n = resampling.mean_interval(*images.to_numpy().T), len(images)
-        else:
-            weights = own["weight"].to_numpy()
-            bounds = resampling.mean_interval(female.to_numpy(), np.ones(len(own)), weights)
-            n = weights.sum()
-        low, high = bounds or proportion_confint(share * n, n, method="wilson")
+    for cell, share, (low, high) in zip(sizes.index, found.values, found.intervals, strict=True):
         points += [
             (*cell, "female", share, low, high),
             (*cell, "male", 1 - share, 1 - high, 1 - low),
@@ -81,6 +88,16 @@ def bootstrapped(rows: pd.DataFrame) -> pd.DataFrame:
     return table.astype({"query": rows["query"].dtype})
 
 
-def _counts(rows: pd.DataFrame) -> pd.DataFrame:
-    weights = {one: rows["weight"].where(rows["gender"] == one, 0) for one in GENDERS}
-    return pd.DataFrame(weights).groupby([rows[name] for name in CELL], observed=True).sum()
+def _cell_shares(rows: pd.DataFrame) -> tuple[pd.Series, Shares]:
+    """The unit is the image, since a search may have too few to show how alike a group is."""
+    cells = rows.groupby(CELL, observed=True)
+    found = clustered.shares(_ratios(rows, "image"), cells.ngroup().to_numpy())
+    return cells["weight"].sum(), found
+
+
+def _ratios(rows: pd.DataFrame, unit: str) -> Ratios:
+    is_female = (rows["gender"] == GENDERS[0]).to_numpy()
+    if unit in rows:
+        return Ratios.of_means(is_female, pd.factorize(rows[unit])[0], {})
+    ratios = Ratios.of_means(is_female, np.arange(len(rows)), {})
+    return ratios.with_copies(rows["weight"].to_numpy())

@@ -12,9 +12,10 @@ from analysis.datasets.search_options import SearchOptions
 from analysis.datasets.search_results import SearchResults
 from analysis.estimates import count_genders
 from analysis.figures import search
+from analysis.findings import CODERS, Finding, Population
 from analysis.kinds import search_groups, search_report
 from analysis.kinds.comparison_report import SHARE_OF_WOMEN
-from analysis.kinds.search_report import show_anova, show_contrasts
+from analysis.kinds.search_report import name_search, show_anova, show_contrasts
 from analysis.results import (
     NO_NUMBER,
     Result,
@@ -24,14 +25,23 @@ from analysis.results import (
     p_phrase,
     p_value,
     percent,
+    percent_interval,
 )
 from analysis.stats import representation, shares
-from analysis.stats.contrasts import ALPHA, Estimate
+from analysis.stats.contrasts import MIN_SAMPLED, Estimate
 from analysis.stats.factorial import Contrast, Method
+from analysis.stats.jackknife import CODER
 from foundation.errors import UserError
 from foundation.vocabulary import FEMALE, MALE
-from foundation.wording import count
+from foundation.wording import abridge, count
 
+NOUNS = {"image": "photographs", "query": "queries", CODER: CODERS}
+WORDING = (
+    "they are significantly under half",
+    "significantly over",
+    "differs significantly from half",
+)
+EXACT_METHOD = "an exact binomial interval and test against one half"
 METHODS_NOTE = (
     "The published model (Ulloa and colleagues) enters each image twice, once for each gender. "
     "That squares the ratio of women to men, multiplies z by √2 and doubles the chi-square, and it "
@@ -61,7 +71,7 @@ def _key_shares(result: Result) -> search_report.KeyFigures:
         for row in table.to_dict("records")
     }
     overall = share(result.numbers["female"], result.numbers["male"])
-    return search_report.KeyFigures("share of women", overall, searches)
+    return search_report.KeyFigures("the share of women", overall, searches)
 
 
 def _run(data: Dataset, options: SearchOptions) -> Result:
@@ -79,36 +89,43 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     data.progress("Fitting the models")
     published = representation.as_published(rows, controls)
     recommended = representation.recommended(rows, controls, results.has_repeats)
-    methods = {"recommended": recommended, "as_published": published}
-    points = representation.bootstrapped(rows)
+    points = representation.gender_shares(rows)
+    headline, population = _find_share(all_results)
 
-    result = Result(_summarise(table, results.gender_from, data.is_machine))
+    result = Result(_summarise(headline, population, women + men, results, data.is_machine))
+    search_report.add_findings(result, headline, _find_each_share(table), 0.5, WORDING)
+    search_report.show_searches(result, results, "Share of women", _format_share, "by-query")
     result.numbers = {
         "gender_from": results.gender_from,
         "n": women + men,
         "female": women,
         "male": men,
+        "overall_share": headline.as_headline(),
         "distinct_images": all_results.distinct_images,
         "controls": controls,
         "baseline": results.baseline,
         "shares": points[points["gender"] == "female"].drop(columns="gender"),
-        **{name: {"rows": method.rows} for name, method in methods.items()},
     }
-    search_report.add_methods(result, methods, _to_odds)
+    search_report.add_method(result, "recommended", recommended, _to_odds)
+    search_report.add_method(result, "as_published", published, _to_odds)
     tested = [row for row in result.numbers["recommended"]["gender"] if row["p"] is not None]
     for row, p in zip(tested, shares.holm([row["p"] for row in tested]), strict=True):
         row["p_holm"] = p
-    search_report.add_tables(result, table, points)
-    _show_methods(result, results, recommended, published)
-    result.notes = [METHODS_NOTE, *search_report.describe_repeats(results, bool(counts))]
+    search_report.add_tables(result, results, table, points)
+    _show_recommended(result, results, recommended)
+    if results.compares_engines_and_queries:
+        _show_published(result, results, published)
+    search_report.add_notes(result, results, bool(counts))
     result.notes += [QUERY_GENDER_NOTE] * (results.gender_from == "query")
-    result.notes += [NO_ODDS_NOTE] * (len(tested) < len(recommended.gender))
+    result.details += [NO_ODDS_NOTE] * (len(tested) < len(recommended.gender))
     caption = (
-        "Each search's faces by perceived gender, as shares, with 95% confidence intervals from "
-        f"resampling {'distinct images' if results.distinct_images else 'faces'}."
+        "The share of women over all searches, and below it each search's faces by perceived "
+        "gender, with 95% confidence intervals."
     )
-    plot = partial(search.plot_by_query, is_share=True)
-    result.add_figure("representation", caption, plot, points, "Share of faces")
+    strip = search.Headline(headline, "Share of women", 0.5, is_share=True)
+    result.add_figure(
+        "representation", caption, search.plot_by_query, points, "Share of faces", strip
+    )
 
     def read_groups(copy: Dataset, column: str) -> SearchResults:
         return search_results.read_results(copy, options, counts, column)
@@ -122,23 +139,54 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     return result
 
 
-def _summarise(table: pd.DataFrame, gender_from: str, is_machine: bool) -> str:
-    """Based on exact tests, which every search has, even if it is not in the model."""
-    women, men = int(table["female"].sum()), int(table["male"].sum())
-    share, faces = percent(women / (women + men)), count(women + men, "face")
-    women_are = "Faces that a model labelled as women are" if is_machine else "Perceived women are"
-    opening = f"{women_are} {share} of the {faces}"
-    if gender_from == "query":
-        opening = f"Searches for women gave {share} of the {faces}"
-    tests = list(zip(table["distinct_share"] - 0.5, table["p_holm"], strict=True))
-    if len(tests) > 1:
-        sides = "they are significantly under half", "significantly over"
-        neither = "differs significantly from half"
-        return f"{opening}; {search_report.describe_significant(tests, *sides, neither)}."
-    ((lean, p),) = tests
-    side = "under" if lean < 0 else "over"
-    verdict = f"significantly {side}" if p < ALPHA else "not significantly different from"
-    return f"{opening}, which is {verdict} half (exact test, {p_phrase(p)})."
+def _find_share(results: SearchResults) -> tuple[Finding, Population]:
+    rows = results.rows
+    clusters = ["image"] * ("image" in rows) + ["query"] * (rows["query"].nunique() >= MIN_SAMPLED)
+    found = representation.overall_share(rows, clusters, results.votes)
+    sampled = ["faces", *(NOUNS[name] for name in found.clusters)]
+    fixed = {NOUNS[name]: n for name, n in found.fixed.items()}
+    population, method = search_report.describe_population(rows, sampled, fixed), EXACT_METHOD
+    if allowed := ["repeats"] * results.has_repeats + sampled[1:]:
+        method = f"Korn and Graubard's test against one half, allowing for {abridge(allowed)}"
+    share, (low, high), p = found.values.item(), found.intervals[0].tolist(), found.p(0.5).item()
+    return Finding("share of women", share, (low, high), p, method, str(population)), population
+
+
+def _find_each_share(table: pd.DataFrame) -> list[Finding]:
+    """Every search has this test, even if it is not in the model."""
+    population = str(Population(["faces"], {"searches": 1}))
+    return [
+        Finding(
+            name_search(row["engine"], row["query"]),
+            row["distinct_share"],
+            (row["low"], row["high"]),
+            row["p_exact"],
+            f"{EXACT_METHOD}, at the effective number of images",
+            population,
+        )
+        for row in table.to_dict("records")
+    ]
+
+
+def _format_share(share: Finding) -> str:
+    return SHARE_OF_WOMEN.with_interval(share.estimate, share.ci)
+
+
+def _summarise(
+    share: Finding, population: Population, faces: int, results: SearchResults, is_machine: bool
+) -> str:
+    """Without its full stop."""
+    opening = "Faces that a model labelled as women are" if is_machine else "Perceived women are"
+    if results.gender_from == "query":
+        opening = "Searches for women gave"
+    side = "under" if share.estimate < 0.5 else "over"
+    verdict = (
+        f"significantly {side}" if share.is_significant else "not significantly different from"
+    )
+    return (
+        f"{opening} {percent(share.estimate)} of the {count(faces, 'face')}, which is {verdict} "
+        f"half (95% CI {percent_interval(share.ci)}, {p_phrase(share.p)}{population.qualifier})"
+    )
 
 
 def _to_odds(log_odds: Estimate | None) -> dict[str, float | None]:
@@ -164,9 +212,11 @@ def _format_odds(contrast: Contrast, with_se: bool = False) -> list[str]:
     ]
 
 
-def _show_methods(
-    result: Result, results: SearchResults, recommended: Method, published: Method
-) -> None:
+def _describe_baseline(results: SearchResults) -> str:
+    return f"Each query's ratio divided by that of '{results.baseline}', unadjusted."
+
+
+def _show_recommended(result: Result, results: SearchResults, recommended: Method) -> None:
     by_query = result.tables["by-query"].to_dict("records")
     counted = {(row["engine"], row["query"]): row for row in by_query}
     records, rows = result.numbers["recommended"]["gender"], []
@@ -178,17 +228,21 @@ def _show_methods(
     test = ["95% CI", "t" if results.has_repeats else "z", "p"]
     headings = ["Women", "Men", "Share of women", "Women per man", *test, "Holm p"]
     controlled = f" Averaged over {', '.join(results.controls)}." if results.controls else ""
-    title = "Recommended: women per man, each image entered once"
+    mark = "Recommended: " * results.compares_engines_and_queries
+    title = f"{mark}women per man".capitalize()
     show_contrasts(result, title, headings, rows, f"1 is parity.{controlled}")
-    baseline = f"Each query's ratio divided by that of '{results.baseline}', unadjusted."
     rows = [(contrast, _format_odds(contrast)) for contrast in recommended.interaction]
-    show_contrasts(result, "Recommended: the effect of the query", ["Ratio", *test], rows, baseline)
-    show_anova(result, "Recommended: analysis of deviance", recommended.anova, "χ²")
+    title = f"{mark}the effect of the query".capitalize()
+    show_contrasts(result, title, ["Ratio", *test], rows, _describe_baseline(results))
+    show_anova(result, f"{mark}tests of the terms".capitalize(), recommended.anova, "χ²")
 
+
+def _show_published(result: Result, results: SearchResults, published: Method) -> None:
+    result.details.append(METHODS_NOTE)
     headings = ["Odds ratio", "Standard error", "95% CI", "z", "p"]
     for title, contrasts, note in [
         ("gender, each image entered twice", published.gender, search_report.TUKEY_NOTE),
-        ("gender × query", published.interaction, baseline),
+        ("gender × query", published.interaction, _describe_baseline(results)),
     ]:
         rows = [(contrast, _format_odds(contrast, with_se=True)) for contrast in contrasts]
         show_contrasts(result, f"As published: {title}", headings, rows, note)

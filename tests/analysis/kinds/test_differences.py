@@ -193,6 +193,14 @@ def test_a_change_between_waves_opens_the_summary_and_the_figures():
     assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["wave 2", "wave 10"]
 
 
+def test_more_than_two_waves_have_no_single_headline():
+    report = analyze(
+        "representation", results({("a", wave): (10 * wave, 50) for wave in (1, 2, 3)})
+    )
+    assert report.result.headline is None
+    assert [wave.estimate for wave in report.result.findings] == pytest.approx([0.2, 0.4, 0.6])
+
+
 def test_another_mix_of_searches_is_no_change():
     assert "no significant change" in analyze("representation", results(MIXED)).summary
 

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,8 @@ from foundation.errors import UserError
 from tests.support.labelling import labelled_study, make_study
 from tests.support.models import analysed, by_cell, drawn, saved
 from tests.support.reference import shared
+
+REFERENCE = Path(__file__).parents[1] / "reference_values"
 
 
 @pytest.fixture(scope="module")
@@ -78,32 +83,78 @@ def results():
     return pd.DataFrame(rows, columns=["image", "query", "gender", "region", "faceism"])
 
 
-def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
-    report = analysed("faceism", saved(tmp_path, results))
+def test_the_recommended_model_takes_each_image_once(results):
+    report = analysed("faceism", results)
     results = results.assign(
         female=(results.gender == "female") * 1, smart=(results["query"] != "person") * 1
     )
-    clustered = {
-        "cov_type": "cluster",
-        "cov_kwds": {"groups": results.image.factorize()[0]},
-        "use_t": True,
-    }
-    model = smf.ols("faceism ~ female * smart + region", results)
+    once = results.sort_values("region").drop_duplicates("image")
+    formula = "faceism ~ female * smart + region"
     for method, theirs in (
-        ("recommended", model.fit(**clustered)),
-        ("as_published", model.fit(use_t=False)),
+        ("recommended", smf.ols(formula, once).fit()),
+        ("as_published", smf.ols(formula, results).fit(use_t=False)),
     ):
         (found,) = report.to_dict()[method]["interaction"]
         expected = [one["female:smart"] for one in (theirs.params, theirs.bse, theirs.pvalues)]
         assert [found[name] for name in ("estimate", "se", "p")] == pytest.approx(expected, 1e-8)
-    overall = smf.ols("faceism ~ female + smart + region", results).fit(**clustered)
-    gap = report.to_dict()["overall_gap"]
+    overall = smf.ols("faceism ~ female + smart + region", once).fit(cov_type="HC2")
+    gap, headline = (report.to_dict()[key] for key in ("overall_gap", "headline"))
     assert (gap["estimate"], gap["se"]) == pytest.approx(
         (overall.params.female, overall.bse.female)
     )
-    assert report.result.summary.startswith(
-        f"Women's face-ism index is {-gap['estimate']:.3f} lower"
+    assert (headline["estimate"], headline["ci"]) == (gap["estimate"], gap["interval"])
+    assert report.summary.startswith(f"Women's face-ism index is {-gap['estimate']:.3f} lower")
+    assert "published" not in report.to_text()
+
+
+def test_group_photographs_and_a_sample_of_queries_match_r():
+    file, theirs = REFERENCE / "searches.csv", json.loads((REFERENCE / "searches.json").read_text())
+    six, three = (
+        analysed("faceism", file, one_face=False, queries=queries).to_dict()
+        for queries in ([], ["q0", "q1", "q2"])
     )
+    for ours, case in ((six, "six_queries"), (three, "three_queries")):
+        assert {key: ours["overall_gap"][key] for key in theirs[case]} == pytest.approx(
+            theirs[case]
+        )
+    for key, values in theirs["each"].items():
+        assert [search[key] for search in six["findings"]] == pytest.approx(values)
+    assert six["headline"]["population"] == "images and queries like these"
+    assert ("for these searches" in six["summary"], "for these searches" in three["summary"]) == (
+        False,
+        True,
+    )
+
+
+def test_with_two_waves_the_headline_is_the_change(report):
+    numbers = report.to_dict()
+    (pair,) = numbers["waves"]["pairs"]
+    found = [numbers["headline"][key] for key in ("estimate", "ci", "p")]
+    assert found == [pair[key] for key in ("difference", "interval", "p")]
+    assert "As published" in report.to_text()
+    assert len(report.to_text(full=False).splitlines()) <= 25
+
+
+def test_waves_of_the_same_images_are_only_repeats(results):
+    once = results.drop_duplicates("image").drop(columns="region")
+    waves = pd.concat([once.assign(wave=wave) for wave in (1, 2)])
+    plain, repeated = (analysed("faceism", table) for table in (once, waves))
+    assert repeated.summary.startswith(plain.summary)
+    assert repeated.result.headline.ci == pytest.approx(plain.result.headline.ci)
+    assert drawn(repeated) == ["faceism", "gap-by-wave"]
+
+
+def test_intervals_stay_within_what_an_index_can_be():
+    table = pd.DataFrame(
+        {"gender": list("ffmm") * 2, "wave": [1] * 4 + [2] * 4, "faceism": [0.02, 1, 0.95, 0.1] * 2}
+    )
+    table.loc[4, "faceism"] = 0.05
+    numbers = analysed("faceism", table[:4]).to_dict()
+    (gap,) = numbers["recommended"]["gender"]
+    assert numbers["headline"]["ci"] == [gap["low"], gap["high"]] == [-1, 1]
+    assert [mean["interval"] for mean in numbers["marginal_means"]] == [[0, 1]] * 2
+    waves = analysed("faceism", table).to_dict()["waves"]
+    assert (waves["groups"][0]["interval"], waves["pairs"][0]["interval"]) == ([-1, 1], [-2, 2])
 
 
 def test_both_experiments_come_from_one_table(tmp_path, results):
@@ -125,7 +176,7 @@ def test_both_experiments_come_from_one_table(tmp_path, results):
     assert by_query.estimate.tolist() == pytest.approx((by_face.estimate / 2).tolist())
 
 
-def test_a_search_with_one_woman_gets_no_clustered_contrast(tmp_path, results):
+def test_a_search_with_one_woman_is_not_tested(tmp_path, results):
     lone = results[
         (results.gender == "male") | (results["query"] != "person") | (results.image == "i0")
     ]

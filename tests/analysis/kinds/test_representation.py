@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +13,7 @@ from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study, make_co
 from tests.support.models import analysed, by_cell, drawn, saved
 from tests.support.reference import shared
 
+REFERENCE = Path(__file__).parents[1] / "reference_values"
 THREE_WAY = "gender × query × engine"
 
 
@@ -65,7 +69,8 @@ def test_doubled_rows_square_the_ratio_and_double_the_chi_square(ulloa):
     assert "squares the ratio" in ulloa.to_text()
     assert "repeated images cannot be clustered" in ulloa.to_text()
     assert ulloa.result.summary == (
-        "Perceived women are 32.3% of the 6,045 faces; of the 8 searches tested, they are "
+        "Perceived women are 32.3% of the 6,045 faces, which is significantly under half (95% CI "
+        "31.2% to 33.5%, p < 0.001, for these searches); of the 8 searches tested, they are "
         "significantly under half in 5 and significantly over in 1."
     )
     assert drawn(ulloa) == ["representation"]
@@ -111,10 +116,75 @@ def test_every_tukey_pair_matches_r(from_rows):
     assert ours.p.tolist() == pytest.approx(theirs["p.value"].tolist(), rel=1e-5, abs=1e-8)
 
 
-def test_the_bootstrap_from_counts_is_near_the_binomial(ulloa):
-    found = by_cell(ulloa.to_dict()["shares"]).loc["Bing", "person"]
-    expected = np.array(stats.binom.interval(0.95, 1290, 417 / 1290)) / 1290
-    assert [found.low, found.high] == pytest.approx(expected, abs=0.003)
+def test_shares_from_counts_have_exact_intervals(ulloa):
+    numbers = ulloa.to_dict()
+    found = by_cell(numbers["shares"]).loc["Bing", "person"]
+    assert [found.low, found.high] == pytest.approx(stats.binomtest(417, 1290).proportion_ci())
+    exact = stats.binomtest(numbers["female"], 6045)
+    assert numbers["headline"]["estimate"] == pytest.approx(exact.statistic)
+    assert numbers["headline"]["ci"] == pytest.approx(exact.proportion_ci())
+
+
+def test_group_photographs_are_clustered_as_in_rs_survey():
+    theirs = json.loads((REFERENCE / "searches.json").read_text())["share"]
+    file = REFERENCE / "searches.csv"
+    report = analysed("representation", file, one_face=False, queries=["q0", "q1", "q2"])
+    headline = report.result.headline
+    assert headline.estimate == pytest.approx(theirs["estimate"])
+    # Our variance is the jackknife's, and R's is linearised.
+    assert headline.ci == pytest.approx(theirs["ci"], abs=0.01)
+    assert headline.population == "faces and photographs like these, for these searches only"
+    assert "published" not in report.to_text()
+
+
+def test_a_few_photographs_of_one_gender_do_not_show_that_a_search_differs():
+    table = pd.DataFrame({"face": range(60), "image": np.arange(60) // 10})
+    table = table.assign(query=np.repeat(["a", "b"], 30), gender=np.repeat(["female", "male"], 30))
+    report = analysed("representation", table, one_face=False)
+    assert report.tables["by-query"].p_exact.tolist() == pytest.approx([2 * 0.5**3] * 2)
+    assert (report.tables["bootstrap"].eval("high - low") > 0.5).all()
+
+
+@pytest.mark.parametrize(("queries", "is_fixed"), [(4, True), (5, False)])
+def test_five_queries_are_a_sample_of_queries(queries, is_fixed):
+    women = [100, 150, 800, 200, 750][:queries]
+    counts = pd.DataFrame({"query": list("abcde")[:queries], "women": women})
+    report = analysed("representation", counts.assign(men=1000 - counts["women"]))
+    assert report.result.headline.estimate == pytest.approx(np.mean(women) / 1000)
+    assert report.result.headline.is_significant == is_fixed
+    assert ("for these searches" in report.summary) == is_fixed
+
+
+def test_coders_who_differ_widen_the_interval_and_a_few_are_named_as_fixed():
+    face = np.arange(600)
+
+    def labelled_by(coders):
+        coder = face % coders
+        is_female = face < 100 + 300 * coder / (coders - 1)
+        table = {"face": face, "coder": coder, "gender": np.where(is_female, "female", "male")}
+        return analysed("representation", pd.DataFrame(table))
+
+    few, many = labelled_by(3), labelled_by(6)
+    assert "by these coders" in few.summary
+    assert many.result.headline.population == "faces and coders like these"
+    assert np.ptp(many.result.headline.ci) > 3 * np.ptp(few.result.headline.ci)
+
+
+@pytest.mark.parametrize(
+    ("other", "clause"),
+    [
+        (
+            (60, 40),
+            "none of the 2 searches tested differs significantly from half at the 1% level.",
+        ),
+        ((43, 57), "significantly under half in 1 and significantly over in none."),
+    ],
+)
+def test_single_searches_get_the_full_level_only_if_the_headline_is_significant(other, clause):
+    counts = pd.DataFrame([("a", 37, 63), ("b", *other)], columns=["query", "women", "men"])
+    report = analysed("representation", counts)
+    assert 0.01 < report.result.findings[0].p_holm < 0.05
+    assert report.summary.endswith(clause)
 
 
 @pytest.fixture
@@ -152,7 +222,7 @@ def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
     assert numbers["distinct_images"] == images
 
 
-def test_the_bootstrap_draws_images_not_rows(tmp_path, results):
+def test_a_searchs_interval_counts_images_not_rows(tmp_path, results):
     once = results.drop_duplicates(["image", "query"])
     thrice = pd.concat([once.assign(region=region) for region in "abc"])
     first, second = (
