@@ -33,31 +33,51 @@ def dawid_skene(
     """EM from the vote shares, until the log-likelihood gains less than TOLERANCE per label.
 
     `shape` is the number of units, coders and classes. Every unit needs an answer.
+
+    Where a class is rare or a coder has few labels, the likelihood cannot tell a coder who errs
+    from one who alone sees that class, and would blame those who agreed. So each coder is credited
+    with one more label that is right, and one who was always in the majority is taken to be right.
     """
     n_units, n_coders, classes = shape
     rank = _by_coder(units, coders, n_units)
     units = rank[units]
-    columns = coders.astype(np.int32) * classes + answers
+    columns = (coders * classes + answers).astype(np.int32)
     votes = sparse.csr_array(
-        (np.ones(len(units), REAL), (units, columns.astype(np.int32))),
+        (np.ones(len(units), REAL), (units, columns)),
         shape=(n_units, n_coders * classes),
     )
+    del columns
     probabilities: np.ndarray = tally(units, answers, (n_units, classes)).astype(REAL)
+    always_agreed = _always_in_majority(probabilities, votes)
     probabilities /= np.bincount(units)[:, None]
+    identity = np.eye(classes, dtype=REAL)
     previous, converged, iterations = -np.inf, False, 0
     while iterations < MAX_ITERATIONS and not converged:
         # Indexed by coder, answer given and true class.
-        confusion = np.maximum(votes.T @ probabilities, FLOOR).reshape(n_coders, classes, classes)
-        confusion /= confusion.sum(axis=1, keepdims=True)
+        confusion = (votes.T @ probabilities).reshape(n_coders, classes, classes)
+        confusion[always_agreed] = 0
+        confusion = np.maximum(confusion + identity / classes, FLOOR)
+        confusion = np.log(confusion / confusion.sum(axis=1, keepdims=True))
         priors = np.maximum(np.ones(n_units, REAL) @ probabilities / n_units, FLOOR)
-        probabilities = votes @ np.log(confusion).reshape(-1, classes)
-        likelihood = _normalise(probabilities, np.log(priors)) / len(units)
+        probabilities = votes @ confusion.reshape(-1, classes)
+        credited = float(confusion.trace(axis1=1, axis2=2).sum(dtype=float)) / classes
+        likelihood = (_normalise(probabilities, np.log(priors)) + credited) / len(units)
         converged, previous = likelihood - previous < TOLERANCE, likelihood
         iterations += 1
     labels = np.bincount(coders, minlength=n_coders)
     right = np.bincount(coders, probabilities[units, answers], minlength=n_coders)
     skill = np.divide(right, labels, out=np.full(n_coders, np.nan), where=labels > 0)
     return Fit(probabilities[rank], skill, iterations, converged)
+
+
+def _always_in_majority(counts: np.ndarray, votes: sparse.csr_array) -> np.ndarray:
+    """For each coder, whether every answer had more votes than any other."""
+    by_class = np.ascontiguousarray(counts.T)
+    leads = by_class == by_class.max(axis=0)
+    leads &= leads.sum(axis=0) == 1
+    classes = len(leads)
+    dissents = (votes.T @ (~leads).T.astype(REAL, order="C")).reshape(-1, classes, classes)
+    return np.asarray(dissents.trace(axis1=1, axis2=2) == 0)
 
 
 def _by_coder(units: np.ndarray, coders: np.ndarray, size: int) -> np.ndarray:
