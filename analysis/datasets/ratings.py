@@ -17,7 +17,11 @@ from foundation import vocabulary
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables import values
+from foundation.tables.reader import column_key
 from foundation.vocabulary import AGE_BINS, FEMALE, MALE, MAX_AGE, find_age_bin
+
+UNNAMED = "The label"
+"""The title of a question that has no name of its own, as in a table with a column per coder."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +76,16 @@ class Ratings:
 
     @property
     def noun(self) -> str:
-        if self.is_other:
-            return "the label" if self.key == "label" else self.title
-        return self.title.lower()
+        return self.title if self._is_named else self.title.lower()
+
+    @property
+    def name(self) -> str:
+        """What the user calls it. The only question has the key `label`, whatever its name."""
+        return self.title if self._is_named else self.key
+
+    @property
+    def _is_named(self) -> bool:
+        return self.is_other and self.title != UNNAMED
 
     @property
     def unit(self) -> str:
@@ -106,8 +117,8 @@ def read_questions(data: Dataset, options: ScaleOptions) -> list[Ratings]:
     questions, others = list(filter(None, known)), {} if is_only else data.questions
     for name, column in others.items():
         is_named = name != "label" and len(others) + len(questions) > 1
-        answers = read_label(data, column)
-        questions.append(replace(answers, key=name, title=name) if is_named else answers)
+        answers = read_label(data, column, name)
+        questions.append(replace(answers, key=name) if is_named else answers)
     if not questions:
         if not (label := data.column("label")):
             raise data.missing_column_error("label", "gender", "age")
@@ -119,6 +130,26 @@ def read_questions(data: Dataset, options: ScaleOptions) -> list[Ratings]:
         question if question.key == "gender" else _apply_scale_options(question, options)
         for question in questions
     ]
+
+
+def put_first(questions: Sequence[Ratings], primary: str) -> list[Ratings]:
+    """The question called `primary`, if that is not empty, and then the others."""
+
+    def is_other(question: Ratings) -> bool:
+        names = (question.key, question.title, *["age"] * (question.key == "age_bin"))
+        return column_key(primary) not in map(column_key, names)
+
+    if primary and all(map(is_other, questions)):
+        raise UserError(
+            f"{mention('primary')}: there is no question '{primary}'. Choose from "
+            f"{', '.join(question.name for question in questions)}."
+        )
+    return sorted(questions, key=is_other) if primary else list(questions)
+
+
+def are_papers(questions: Sequence[Ratings]) -> bool:
+    """Whether they are Guilbeault, Delecourt and Desikan's (2025): gender, and age in bins."""
+    return {"gender", "age_bin"} <= {question.key for question in questions}
 
 
 def read_gender(
@@ -240,25 +271,26 @@ def reject_impossible(data: Dataset, ages: Ratings, advice: str = "") -> None:
         )
 
 
-def read_label(data: Dataset, column: str) -> Ratings:
+def read_label(data: Dataset, column: str, name: str = "") -> Ratings:
     """Any other question: numbers if most answers are, or else words in any letter case."""
+    title = UNNAMED if column_key(name or column) == "label" else name or column
     given = [label for label in data.distinct(column) if not values.is_missing(label)]
     if sum(bool(find_age_bin(label)) for label in given) > len(given) / 2:
         codes, ages = encode_ages(data, column)
         if set(ages) <= set(range(1, len(AGE_BINS) + 1)):
-            return _as_bins(Ratings("label", "Label", codes, ages), AGE_BINS)
+            return _as_bins(Ratings("label", title, codes, ages), AGE_BINS)
     levels.reject_dates(data, column)
     if scale := data.value_labels.get(column):
         parse_word = parsers.word_parser([*scale, *given])
         stated = {parse_word(word): code for word, code in scale.items()}
         codes, words = data.encode(column, parse_word)
-        answers = Ratings("label", "Label", codes, words, offered=list(stated), stated_codes=stated)
+        answers = Ratings("label", title, codes, words, offered=list(stated), stated_codes=stated)
         return answers.with_categories(list(dict.fromkeys([*stated, *words])))
     if not data.is_numeric(column):
-        return Ratings("label", "Label", *data.encode(column, parsers.word_parser(given)))
+        return Ratings("label", title, *data.encode(column, parsers.word_parser(given)))
     codes, numbers = data.encode_numbers(column)
     level: Level = "interval" if len(numbers) > MAX_BINS else "nominal"
-    return Ratings("label", "Label", codes, numbers, level)
+    return Ratings("label", title, codes, numbers, level)
 
 
 def _apply_scale_options(question: Ratings, options: ScaleOptions) -> Ratings:

@@ -143,3 +143,6 @@ class ScaleOptions(LabelOptions):
         default=None, description="The level of measurement of ages or of the label."
     )
     categories: list[str] = Field(default=[], description="The label's whole scale, in order.")
+    primary: str = Field(
+        default="", description="The question that gives the headline, if not the first."
+    )
