@@ -124,6 +124,11 @@ def keep_resolved(data: Dataset) -> None:
     data.drop(unresolved, "the face is not resolved yet")
 
 
+def is_resolved(data: Dataset) -> np.ndarray:
+    """False in a table that does not say."""
+    return _has_status(data, "face_status", lambda key: key == FaceState.RESOLVED)
+
+
 def is_replaced(data: Dataset) -> np.ndarray:
     no_face, status = says_no(data, "has_face"), statuses.read_statuses(data)
     return no_face if status is None else no_face | status.isin(REPLACED).to_numpy()

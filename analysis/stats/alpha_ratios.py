@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from analysis.stats.jackknife import Labels, Ratios
-from analysis.stats.reliability import Level, Scale, distances
+from analysis.stats.reliability import Level, Scale, distances, distinct_patterns
 
 MAX_VALUES = 2000
 """A longer scale is rounded to this many quantiles, since its distances are a square matrix."""
@@ -31,28 +31,35 @@ def of_labels(
     `labels` has each label's row, coder and answer. A group whose answers never vary has no
     denominator.
     """
+    patterns, example = distinct_patterns(counts, groups)
+    counts, groups, copies = counts[example], groups[example], np.bincount(patterns)
     to_others = np.zeros(counts.shape)
     by_chance = np.zeros((int(groups.max(initial=0)) + 1, counts.shape[1]))
     order = np.argsort(groups, kind="stable")
     edges = np.searchsorted(groups[order], np.arange(len(by_chance) + 1))
     for group, (start, end) in enumerate(pairwise(edges)):
-        own = counts[order[start:end]]
-        if np.count_nonzero(totals := own.sum(axis=0)) > 1:
+        own = order[start:end]
+        if np.count_nonzero(totals := copies[own] @ counts[own]) > 1:
             distance, by_chance[group] = _scaled_distances(level, scale, totals)
-            to_others[order[start:end]] = own @ distance
+            to_others[own] = counts[own] @ distance
     raters = counts.sum(axis=1)
     pair_sums = np.einsum("ij,ij->i", to_others, counts)
     observed = pair_sums / (raters - 1)
     expected = np.einsum("ij,ij->i", by_chance[groups], counts)
-    ratios = _make_ratios(observed, expected, raters, units, clusters)
+    ratios = _make_ratios(observed[patterns], expected[patterns], raters[patterns], units, clusters)
     if labels is None:
         return ratios
+    # What a pattern loses without each of its answers. Left with one, it drops out altogether.
+    pattern, answer = np.nonzero(counts)
+    others = raters[pattern] - 2
+    left = (pair_sums[pattern] - 2 * to_others[pattern, answer]) / np.maximum(others, 1)
+    below = np.where(others > 0, by_chance[groups[pattern], answer], expected[pattern])
+    above = below - (observed[pattern] - left)
     rows, coders, answers = labels
-    # A unit that is left with one answer drops out altogether.
-    others = raters[rows] - 2
-    left = (pair_sums[rows] - 2 * to_others[rows, answers]) / np.maximum(others, 1)
-    lost = np.where(others > 0, by_chance[groups[rows], answers], expected[rows])
-    return replace(ratios, labels=Labels(rows, coders, lost - (observed[rows] - left), lost))
+    places = np.zeros(counts.shape, np.int32)
+    places[pattern, answer] = np.arange(len(pattern))
+    at = places.ravel()[(patterns * counts.shape[1])[rows] + answers]
+    return replace(ratios, labels=Labels(rows, coders, above[at], below[at]))
 
 
 def of_pairs(

@@ -1,6 +1,6 @@
 """Intraclass correlations, in the six forms of Shrout and Fleiss (1979)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -49,7 +49,16 @@ def intraclass(units: np.ndarray, coders: np.ndarray | None, values: np.ndarray)
                     single["ICC2"] = absolute
                 single["ICC3"] = consistent
     averaged = {f"{name}k": _average_measures(one, k) for name, one in single.items()}
-    return single | {name: one for name, one in averaged.items() if one}
+    return {name: _within_range(one) for name, one in (single | averaged).items() if one}
+
+
+def _within_range(icc: Icc) -> Icc:
+    """The formulas can go below -1, and have no width where all the units have the same mean."""
+    if icc.interval is None:
+        return icc
+    low, high = max(icc.interval[0], -1.0), min(icc.interval[1], 1.0)
+    is_valid = high - low > NEGLIGIBLE and low <= icc.value <= high
+    return replace(icc, interval=(low, high) if is_valid else None)
 
 
 def _groups(codes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,8 @@ class Votes:
 
 def tally(units: np.ndarray, answers: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """One row per unit and one column per answer: how many gave it."""
-    cells = units.astype(np.int64) * shape[1] + answers
+    cells = np.multiply(units, shape[1], dtype=np.int64)
+    cells += answers
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 

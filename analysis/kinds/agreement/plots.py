@@ -8,12 +8,22 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.datasets.ratings import Ratings
-from analysis.figures.elements import Series, label_ticks, plot_dots, truncate
+from analysis.figures.elements import Point, Series, label_ticks, plot_dots, truncate
 
 MIN_FOR_HISTOGRAM = 10
 """With fewer coders or categories, a histogram shows less than the table does."""
 # Blue and orange stand for men and women in other figures.
-QUESTION_COLOURS = [figures.GREEN, figures.BLACK]
+QUESTION_COLOURS = [figures.GREEN, figures.BLACK, figures.PINK, figures.RED]
+
+
+def alphas(points: dict[str, Point]) -> Figure:
+    figure, axes = figures.new_plot(height=1.0 + 0.3 * len(points))
+    defined = {title: point for title, point in points.items() if point[0] is not None}
+    plot_dots(axes, list(points), {"Alpha": defined}, QUESTION_COLOURS)
+    axes.axvline(0, color=figures.GREY, linewidth=0.8)
+    axes.set_xlim(right=1.02)
+    axes.set_xlabel("Krippendorff’s alpha, with 95% CI (1 is full agreement)")
+    return figure
 
 
 def coefficients(questions: Series) -> Figure:

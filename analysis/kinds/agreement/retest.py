@@ -18,6 +18,7 @@ from analysis.stats.jackknife import Labels, Ratios
 from foundation.wording import count
 
 MAX_PAIRS = 10
+MAX_CHECK_ROWS = 6
 CONSENSUS = {"nominal": "majority", "ordinal": "median", "interval": "mean", "ratio": "mean"}
 NOTE = (
     "Alpha and ICC2 compare each face's consensus in the two waves: its majority, without ties, "
@@ -44,7 +45,7 @@ def add_retest(result: Result, labelling: Labelling) -> None:
     pairs = list(islice(combinations(order, 2), MAX_PAIRS + 1))
     if len(pairs) > MAX_PAIRS:
         pairs = list(pairwise(order))[:MAX_PAIRS]
-        result.notes.append(
+        result.details.append(
             f"Of the {len(order):,} waves, the first {len(pairs)} are compared with the next one."
         )
     clusters = compared_groups.read_clusters(data, labelling.units)
@@ -199,6 +200,7 @@ def _show(result: Result, measured: Measured) -> None:
     agreement = ["Alpha (95% CI)", "Same answer"]
     columns = ["Question", "Waves", "Faces in both", *agreement, "ICC2", "Shift", "p"]
     only = "".join(f" Its interval is for these values of {name} only." for name in sorted(fixed))
-    result.show_table("Test-retest reliability", columns, rows, NOTE + only)
+    is_check = len(rows) <= MAX_CHECK_ROWS
+    result.show_table("Test-retest reliability", columns, rows, NOTE + only, is_check=is_check)
     columns = ["Question", "Waves", "Repeated", *agreement]
     result.show_table("Coders against themselves", columns, own_rows, OWN_NOTE)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import krippendorff
 import numpy as np
@@ -15,6 +16,7 @@ RAW_FILES = {
     "age_7bins": ["crowd/age_years_labels.csv", "--bin-edges", "12,18,25,35,55,75"],
 }
 OUR_NAMES = {"gwet_identity": "ac1", "fleiss_identity": "fleiss", "fleiss_complete": "fleiss"}
+TRAITS = ["warmth", "poise", "trust", "charm", "vigour"]
 REPLACED = """face,coder,has_face,gender,age_bin,status
 1,a,yes,female,3,counted
 1,b,yes,non-binary,5,non_binary
@@ -76,7 +78,7 @@ def test_agreement_with_and_without_the_replaced_answers(tmp_path):
     assert found["questions"]["gender"]["categories"] == ["female", "male"]
     assert found["as_published"]["gender"]["ac1"] == 1
     every = krippendorff.alpha(value_counts=[[2, 0, 1], [0, 2, 0]], level_of_measurement="nominal")
-    assert found["recommended"]["gender"]["alpha"] == pytest.approx(every)
+    assert found["with_replaced"]["gender"]["alpha"] == pytest.approx(every)
     assert found["with_replaced"]["has_face"]["confusion"] == [[2, 2], [2, 8]]
     assert (found["replaced"], found["dropped"]) == (4, {"status failed_check": 1})
 
@@ -168,7 +170,7 @@ def test_its_figures_are_drawn(tmp_path):
 
     labels = {name: one.draw().axes[0].get_xlabel() for name, one in result.figures.items()}
 
-    assert list(labels) == ["agreement", "agreement-confusion", "agreement-spread"]
+    assert list(labels) == ["alpha", "agreement", "agreement-confusion", "agreement-spread"]
     assert all(labels.values())
 
 
@@ -177,3 +179,89 @@ def test_ratings_taken_for_names_are_pointed_out(tmp_path, level, warned):
     path = saved(tmp_path, "unit,rater1,rater2\n1,1,2\n2,4,5\n3,3,3\n")
     notes = numbers("agreement", path, level=level)["notes"]
     assert any('level="interval"' in note for note in notes) == warned
+
+
+def with_replacements():
+    """Three labels count on each face. On every fourth, the second answer was non-binary."""
+    table = simulated_labels(58).assign(status="counted", face_status="resolved")
+    table["answered_at"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(table.index * 2, "s")
+    replaced = table[::12].assign(coder="other", gender="non-binary", status="non_binary")
+    replaced["answered_at"] += pd.Timedelta("1s")
+    return pd.concat([table, replaced]).sort_values("answered_at", ignore_index=True)
+
+
+def test_with_replaced_answers_the_headline_is_on_each_faces_first_ones(tmp_path):
+    table = with_replacements()
+    first = table.groupby("face").head(3)
+    counts = pd.crosstab(first["face"], first["gender"]).to_numpy()
+    expected = krippendorff.alpha(value_counts=counts, level_of_measurement="nominal")
+
+    in_order = table.drop(columns="answered_at")
+    for source in (in_order, saved(tmp_path, table.sample(frac=1, random_state=0))):
+        found = numbers("agreement", source)
+        headline, recommended = found["headline"], found["recommended"]["gender"]
+        assert headline["estimate"] == recommended["alpha"] == pytest.approx(expected)
+        assert (headline["ci"], found["first_answers"]) == (recommended["alpha_ci"], 3)
+        assert found["summary"].startswith(f"Krippendorff’s alpha is {expected:.2f} (95% CI")
+        assert not any("order of answering" in note for note in found["notes"])
+
+
+def test_rows_that_cannot_be_in_the_order_of_answering_are_pointed_out():
+    table = with_replacements().drop(columns="answered_at").sort_values("status")
+
+    assert any("order of answering" in note for note in numbers("agreement", table)["notes"])
+
+
+def test_the_first_question_or_the_primary_one_is_the_headline():
+    table = simulated_labels(58)
+
+    first, chosen = report("agreement", table), numbers("agreement", table, primary="age")
+
+    found = first.to_dict()
+    assert found["headline"]["ci"] == found["questions"]["gender"]["alpha_ci"]
+    assert [one["name"] for one in found["findings"]] == ["age_bin"]
+    assert chosen["headline"]["estimate"] == found["findings"][0]["estimate"]
+    assert chosen["summary"].index("perceived age") < chosen["summary"].index("perceived gender")
+    assert len(first.to_text(full=False).splitlines()) < 20
+    assert "As published" in first.to_text()
+    with rejected("there is no question 'height'. Choose from gender, age_bin"):
+        numbers("agreement", table, primary="height")
+
+
+def test_many_questions_keep_their_names_and_are_summed_up():
+    table = simulated_labels(40)
+    asked = {name: table["age_bin"].shift(n, fill_value=3) for n, name in enumerate(TRAITS)}
+    table = table[["face", "coder"]].assign(**asked)
+
+    several, only = (report("agreement", table, questions=names) for names in (TRAITS, TRAITS[:1]))
+
+    assert "for the 4 other questions" in several.summary
+    assert list(several.figures)[:2] == ["alpha", "agreement"]
+    assert ("for warmth" in only.summary, list(only.to_dict()["questions"])) == (True, ["label"])
+    assert not re.search("Label|[Pp]ublished", only.to_text())
+
+
+@pytest.mark.parametrize(("coders", "is_fixed"), [(4, True), (5, False)])
+def test_perfect_agreement_is_not_certain_and_few_coders_are_named(coders, is_fixed):
+    table = simulated_labels(12, coders=coders)[["face", "coder"]]
+    table["gender"] = np.where(table["face"] % 2, "female", "male")
+
+    found = numbers("agreement", table)
+
+    for key in ("alpha", "fleiss", "ac1", "percent_agreement"):
+        low, high = found["questions"]["gender"][f"{key}_ci"]
+        assert 0.5 < low < 0.9 < high == 1
+    assert found["as_published"]["gender"]["ac1_ci"] is None
+    assert ("by these coders" in found["summary"]) == is_fixed
+
+
+def test_a_coder_who_differs_widens_the_interval_and_leaves_alpha():
+    table = simulated_labels(coders=6)[["face", "coder", "gender"]]
+    careless = table["coder"] == "c3"
+    table.loc[careless, "gender"] = np.resize(["female", "male"], careless.sum())
+    anyone = table.assign(coder=table.index)
+
+    named, pooled = (numbers("agreement", one)["headline"] for one in (table, anyone))
+
+    assert named["estimate"] == pytest.approx(pooled["estimate"])
+    assert np.ptp(named["ci"]) > 3 * np.ptp(pooled["ci"])

@@ -26,13 +26,65 @@ def library_alpha(counts, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("alpha", [reliability.alpha, reliability.linearised_alpha])
-def test_alpha_equals_the_krippendorff_package(level, alpha):
+def test_alpha_equals_the_krippendorff_package(level):
     counts = simulated_counts(300)
 
-    found = alpha(Patterns.of(counts), level, SCALE)
+    whole = reliability.alpha(Patterns.of(counts), level, SCALE)
+    by_group = reliability.linearised_alpha(
+        Patterns.of(counts, np.arange(300) % 2, 2), level, SCALE
+    )
 
-    assert found.value == pytest.approx(library_alpha(counts, level), abs=1e-12)
+    expected = [library_alpha(rows, level) for rows in (counts, counts[::2], counts[1::2])]
+    assert [whole.value, *by_group.value] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("differing", [0, 1, 7, 20])
+def test_for_two_coders_the_share_agreeing_has_clopper_and_pearsons_interval(differing):
+    counts = np.array([[1, 1]] * differing + [[2, 0]] * (20 - differing))
+
+    found = reliability.percent_agreement(Patterns.of(counts)).first
+
+    assert found.interval == pytest.approx(
+        tuple(stats.binomtest(20 - differing, 20).proportion_ci())
+    )
+
+
+def test_with_many_units_the_interval_is_gwets():
+    found = reliability.alpha(Patterns.of(simulated_counts(20_000)), "interval", SCALE)
+
+    assert found.interval == pytest.approx(found.t_interval(20_000), abs=found.se / 10)
+
+
+@pytest.mark.parametrize(
+    ("level", "shares", "units", "coders"),
+    [
+        ("nominal", [0.5, 0.5], 10, 3),
+        ("nominal", [0.5, 0.5], 30, 2),
+        ("nominal", [0.9, 0.1], 20, 5),
+        ("ordinal", [0.2] * 5, 30, 3),
+        ("interval", [0.2] * 5, 20, 4),
+    ],
+)
+def test_the_interval_covers_a_high_alpha_from_few_units(level, shares, units, coders):
+    random, shape = np.random.default_rng(0), (1000 * units, coders)
+    seen, guessed = (random.choice(len(shares), one, p=shares) for one in ((shape[0], 1), shape))
+    answers = np.where(random.random(shape) < 0.9**0.5, seen, guessed).ravel()
+    counts = voting.tally(np.arange(len(answers)) // coders, answers, (shape[0], len(shares)))
+    samples = Patterns.of(counts, np.arange(shape[0]) // units, 1000)
+
+    found = reliability.linearised_alpha(samples, level, range(len(shares)))
+
+    low, high = (ends[~np.isnan(found.value)] for ends in (found.low, found.high))
+    assert ((low <= 0.9) & (high >= 0.9)).mean() >= 0.93
+    assert ((low >= -1) & (low < high) & (high <= 1)).all()
+
+
+def test_units_with_one_mean_give_no_icc_an_interval_without_width():
+    units, coders = np.indices((4, 2)).reshape(2, -1)
+
+    found = intraclass(units, coders, np.array([1.0, 3, 3, 1, 2, 2, 1, 3]))
+
+    assert (found["ICC1"].value, found["ICC1"].interval) == (-1, None)
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -59,8 +111,8 @@ def test_constant_answers_leave_alpha_and_kappa_undefined_and_ac1_at_one():
     patterns = Patterns.of(np.array([[3, 0], [2, 0]]))
 
     assert reliability.alpha(patterns, "nominal", [0, 1]) is None
-    assert reliability.fleiss(patterns, np.eye(2)) is None
-    assert reliability.gwet(patterns, np.eye(2)).value == 1
+    assert reliability.fleiss(patterns, np.eye(2)).first is None
+    assert reliability.gwet(patterns, np.eye(2)).first.value == 1
 
 
 def test_pairs_are_counted_in_both_orders():

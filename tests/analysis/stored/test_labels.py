@@ -54,6 +54,7 @@ def test_a_study_and_its_exported_labels_give_the_same_numbers(study, tmp_path):
     for kind in KINDS:
         assert findings(numbers(kind, path, **scales)) == findings(found[kind])
     assert found["agreement"]["replaced"] > 0
+    assert found["agreement"]["first_answers"] == 2
     assert found["age-gap"]["as_published"] != found["age-gap"]["recommended"]
     assert {"status failed_check", "the vote on gender is tied"} <= set(found["age-gap"]["dropped"])
 

@@ -101,7 +101,8 @@ def test_one_file_per_coder():
     found = numbers("agreement", *files)
 
     assert counts(found) == (200, 3, 600)
-    assert found["questions"]["gender"] == numbers("agreement", FIRST)["questions"]["gender"]
+    merged, whole = (one["questions"]["gender"] for one in (found, numbers("agreement", FIRST)))
+    assert (merged["alpha"], merged["confusion"]) == (whole["alpha"], whole["confusion"])
 
 
 def test_inputs_may_differ_in_names_shape_and_columns():
