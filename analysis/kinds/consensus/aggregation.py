@@ -59,7 +59,9 @@ def combine(
     if fit_model and coders is not None and shape[1] <= MAX_BINS and votes.voters.max() > 1:
         answered = votes.voters > 0
         sizes = (int(answered.sum()), int(coders.max()) + 1, shape[1])
-        model = dawid_skene((answered.cumsum() - 1)[units], coders[rows], codes, sizes)
+        model = dawid_skene(
+            (answered.cumsum(dtype=np.int32) - 1)[units], coders[rows], codes, sizes
+        )
         weighted = np.full(shape[0], -1)
         weighted[answered] = model.probabilities.argmax(axis=1)
     return Combined(question, votes, means, medians, model, weighted)

@@ -9,8 +9,8 @@ from analysis import figures
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
 from analysis.figures.elements import Series, label_ticks, plot_dots, truncate
+from analysis.kinds.consensus.accuracy import METHODS, Accuracy, Score, is_continuous
 from analysis.kinds.consensus.aggregation import Combined
-from analysis.kinds.consensus.truth import METHODS, Accuracy, Score
 from foundation.vocabulary import TIE
 
 ROW_SPACING = {"hspace": 0.1}
@@ -76,10 +76,14 @@ def against_truth(known: list[tuple[Ratings, Accuracy]]) -> Figure:
         }
         rows = [METHODS[method] for method in score.methods]
         colours = [figures.COLOURS.get(name, figures.BLACK) for name in groups]
-        plot_dots(accuracy_axes, rows, _points(groups, "accuracy"), colours)
-        accuracy_axes.xaxis.set_major_formatter(PercentFormatter(1))
+        if is_continuous(question):
+            plot_dots(accuracy_axes, rows, _points(groups, "mean_absolute_error"), colours)
+            accuracy_axes.set_xlabel(f"{question.title}: mean absolute error")
+        else:
+            plot_dots(accuracy_axes, rows, _points(groups, "accuracy"), colours)
+            accuracy_axes.xaxis.set_major_formatter(PercentFormatter(1))
+            accuracy_axes.set_xlabel(f"{question.title}: share correct")
         accuracy_axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        accuracy_axes.set_xlabel(f"{question.title}: share correct")
         if score.methods["majority"].bias is not None:
             plot_dots(bias[0], rows, _points(groups, "bias"), colours)
             bias[0].axvline(0, color=figures.GREY, linewidth=0.8)

@@ -1,12 +1,21 @@
 """The summary, notes and tables of the consensus analysis."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
+from analysis.datasets import ratings
 from analysis.datasets.ratings import Ratings
 from analysis.datasets.roles import MAX_BINS
-from analysis.kinds.consensus.truth import METHODS, Accuracy
+from analysis.findings import Finding, Population
+from analysis.kinds.consensus.accuracy import (
+    METHODS,
+    Accuracy,
+    Score,
+    is_continuous,
+    recommended_method,
+)
 from analysis.results import (
     DisplayTable,
     Numbers,
@@ -33,48 +42,76 @@ AVERAGES_NOTE = (
 )
 
 
-def build_result(numbers: Numbers, questions: list[Ratings]) -> Result:
-    noun = "unit" if questions[0].is_other else "face"
-    shown: list[DisplayTable] = []
-    notes = []
-    for question in questions:
+def build_result(
+    numbers: Numbers, questions: list[Ratings], primary: str, populations: dict[str, Population]
+) -> Result:
+    """`populations` has an entry for each question whose truth is known."""
+    noun, is_papers = "unit" if questions[0].is_other else "face", ratings.are_papers(questions)
+    in_order = sorted(questions, key=lambda question: question.key != primary)
+    known = [question for question in in_order if question.key in populations]
+    result = Result(_summary(numbers, in_order[0], noun), numbers)
+    if known:
+        scores = [numbers["truth"][one.key].methods[recommended_method(one)] for one in known]
+        result.summary = _truth_summary(known, scores, noun, populations[known[0].key])
+        result.headline, *result.findings = (
+            _finding(question, score, populations[question.key])
+            for question, score in zip(known, scores, strict=True)
+        )
+    for number, question in enumerate(in_order):
         values = numbers["questions"][question.key]
         if "average_of" in values:
-            shown.append(_averages_table(question, numbers, noun))
+            table = _averages_table(question, numbers, noun, is_papers=is_papers)
         else:
-            shown.append(_majority_table(question, numbers, noun, questions[-1]))
+            table = _majority_table(question, numbers, noun, questions[-1], is_papers=is_papers)
+        result.shown.append(replace(table, is_check=not known and not number))
         if not values.get("dawid_skene", {}).get("converged", True):
-            notes.append(
+            result.details.append(
                 f"Dawid-Skene did not converge for {question.noun} after "
                 f"{values['dawid_skene']['iterations']} iterations, so its answers are uncertain."
             )
         if score := numbers["truth"].get(question.key):
-            shown += _truth_tables(question, score)
-    return Result(_summary(numbers, questions[0], noun), numbers, shown, notes)
+            overall, *by_gender = _truth_tables(question, score)
+            result.shown += [replace(overall, is_check=question is known[0]), *by_gender]
+    result.details += [TIES_NOTE, AVERAGES_NOTE] if is_papers else []
+    return result
+
+
+def _finding(question: Ratings, score: Score, population: Population) -> Finding:
+    if is_continuous(question) and score.mean_absolute_error is not None:
+        estimate, bounds = score.mean_absolute_error, score.mean_absolute_error_interval
+        method = "the median’s mean absolute error, with a jackknife interval"
+    else:
+        estimate, bounds = score.accuracy, score.accuracy_interval
+        is_vote = question.level == "nominal"
+        rule = "majority, with ties to the first answer," if is_vote else "rounded median"
+        method = f"the share that the {rule} gets right, with Korn and Graubard’s interval"
+    return Finding(question.name, estimate, bounds, None, method, str(population))
+
+
+def _truth_summary(
+    known: list[Ratings], scores: list[Score], noun: str, population: Population
+) -> str:
+    parts = []
+    for question, score in zip(known, scores, strict=True):
+        if is_continuous(question):
+            bounds = score.mean_absolute_error_interval
+            text = f"is off by {decimal(score.mean_absolute_error, 2)} {question.unit} on average"
+            text += f" (95% CI {interval(bounds, 2)})" if bounds else ""
+        else:
+            text = f"is right for {percent(score.accuracy)}"
+            text += f" (95% CI {percent_interval(score.accuracy_interval)})"
+        parts.append(f"the {recommended_method(question)} on {question.noun} {text}")
+    units = count(scores[0].n, noun)
+    return f"On {units} with a known truth, {', and '.join(parts)}{population.qualifier}."
 
 
 def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
     values = numbers["questions"][question.key]
     units = count(values["units"], noun)
-    if score := numbers["truth"].get(question.key):
-        known, mean = count(score.methods["majority"].n, noun), score.methods.get("mean")
-        if mean and not question.is_binned:
-            return (
-                f"On {known} with a known truth, the mean of the labels is off by "
-                f"{decimal(mean.mean_absolute_error, 2)} {question.unit} on average, with a bias "
-                f"of {decimal(mean.bias, 2)}."
-            )
-        names = {"majority": "the majority", "dawid_skene": "Dawid-Skene", "median": "the median"}
-        parts = [
-            f"{percent(score.methods[method].accuracy)} for {name}"
-            for method, name in names.items()
-            if method in score.methods
-        ]
-        return f"On {known} with a known truth, accuracy on {question.noun} is {', '.join(parts)}."
     if "average_of" in values:
-        mean = decimal(values["average_of"]["mean"], 2)
+        average = decimal(values["average_of"]["median"], 2)
         scale = f" {question.unit}" if question.key == "age" or question.is_binned else ""
-        return f"Over {units}, {question.noun} averages {mean}{scale}."
+        return f"Over {units}, the median answer for {question.noun} averages {average}{scale}."
     majority = {name: n for name, n in values["majority"].items() if name != TIE}
     largest = sorted(majority, key=majority.__getitem__, reverse=True)
     prefix = "labelled " if question.is_numeric else ""
@@ -84,13 +121,13 @@ def _summary(numbers: Numbers, question: Ratings, noun: str) -> str:
     return f"By majority on {question.noun}, the {units} divide into: {', '.join(parts)}."
 
 
-def _majority_table(question: Ratings, numbers: Numbers, noun: str, age: Ratings) -> DisplayTable:
+def _majority_table(
+    question: Ratings, numbers: Numbers, noun: str, age: Ratings, *, is_papers: bool
+) -> DisplayTable:
     values = numbers["questions"][question.key]
-    columns = {
-        "As published": numbers["as_published"].get(question.key, {}),
-        "Recommended: majority": values["majority"],
-        "Unanimous": values["unanimous"],
-    }
+    columns = {"Recommended: majority": values["majority"], "Unanimous": values["unanimous"]}
+    if is_papers:
+        columns["As published"] = numbers["as_published"].get(question.key, {})
     if model := values.get("dawid_skene"):
         columns["Dawid-Skene"] = model["answers"]
     names = [
@@ -105,22 +142,26 @@ def _majority_table(question: Ratings, numbers: Numbers, noun: str, age: Ratings
     if ages := numbers.get("age_by_gender"):
         titles.append("Mean age bin" if age.is_binned else "Mean age")
         rows = [[*row, decimal(ages[row[0]], 2) if row[0] in ages else ""] for row in rows]
-    return DisplayTable(titles, rows, f"{noun.title()}s by {question.noun}", TIES_NOTE)
+    return DisplayTable(titles, rows, f"{noun.title()}s by {question.noun}")
 
 
-def _averages_table(question: Ratings, numbers: Numbers, noun: str) -> DisplayTable:
+def _averages_table(
+    question: Ratings, numbers: Numbers, noun: str, *, is_papers: bool
+) -> DisplayTable:
     values = numbers["questions"][question.key]
     published = numbers["as_published"].get(question.key, {}).get("mean")
+    mean = (
+        {"As published: mean": published} if is_papers else {"Mean": values["average_of"]["mean"]}
+    )
     averages = {
-        "As published: mean": published,
         "Recommended: median": values["average_of"]["median"],
+        **mean,
         f"Mode ({values['tied']:,} tied, given to the first answer)": values["average_of"]["mode"],
     }
     return DisplayTable(
         [f"Statistic per {noun}", f"Average over {count(values['units'], noun)}"],
         [[name, decimal(value)] for name, value in averages.items()],
         question.title + (f", in {question.unit}" if question.is_binned else ""),
-        AVERAGES_NOTE,
     )
 
 
@@ -168,7 +209,7 @@ def skills_table(table: pd.DataFrame, titles: list[str]) -> DisplayTable:
     ]
     cut = f": the {MAX_ROWS} lowest of {len(table):,}" if len(table) > MAX_ROWS else ""
     return DisplayTable(
-        ["Coder", "Labels", *titles],
+        ["Coder", "Answers", *titles],
         rows,
         f"Coders’ skill{cut}",
         "Skill is the share of a coder’s labels that Dawid-Skene expects to be correct. "

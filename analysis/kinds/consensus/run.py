@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from analysis.datasets import labels, ratings
+from analysis.datasets import compared_groups, labels, ratings
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import MAX_BINS
+from analysis.findings import Population
+from analysis.kinds import label_population
 from analysis.kinds.consensus import ConsensusOptions, plots, report, truth
+from analysis.kinds.consensus.accuracy import Accuracy, Scorer
 from analysis.kinds.consensus.aggregation import Combined, combine
 from analysis.results import Numbers, Result, TooLittleDataError
 from analysis.stats import voting
@@ -19,20 +22,21 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     labels.keep_counted(data, options)
     labels.keep_resolved(data)
     asked = ratings.read_questions(data, options)
+    primary = ratings.put_first(asked, options.primary)[0].key
     if (units := labels.unit_ids(data)) is None:
         raise data.missing_column_error("unit")
     if not len(units):
         raise TooLittleDataError("No face is resolved yet, so there is no consensus.")
     coders, questions = labels.coder_ids(data), []
     for question in asked:
-        data.progress(f"Combining the answers: {question.title.lower()}")
-        data.dropped[f"no answer for {question.key}"] += int((question.codes < 0).sum())
+        data.progress(f"Combining the answers: {question.noun}")
+        data.dropped[f"no answer for {question.name}"] += int((question.codes < 0).sum())
         if (question.codes >= 0).any():
             questions.append(combine(question, units, coders, fit_model=options.dawid_skene))
     if not questions:
         raise TooLittleDataError("No row has an answer, so there is no consensus.")
 
-    scores = _against_truth(data, questions, units, options)
+    scores, populations = _against_truth(data, questions, units, coders, options)
     numbers = {
         "units": int(units.max()) + 1,
         "questions": {combined.question.key: _describe(combined) for combined in questions},
@@ -46,7 +50,7 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
     ):
         numbers["age_by_gender"] = _age_by_gender(*questions[:2])
     asked = [combined.question for combined in questions]
-    result = report.build_result(numbers, asked)
+    result = report.build_result(numbers, asked, primary, populations)
     table = labels.id_table(data, "unit", units).assign(labels=np.bincount(units))
     for combined in questions:
         table = table.assign(**combined.columns())
@@ -57,11 +61,11 @@ def run(data: Dataset, options: ConsensusOptions) -> Result:
         table = labels.id_table(data, "coder", coders)
         table = result.tables["coder-skills"] = table.assign(labels=np.bincount(coders), **skills)
         result.shown.append(report.skills_table(table, [question.title for question, _ in fits]))
-    caption = f"The units by their consensus, and the coders’ estimated skill. {result.summary}"
-    result.add_figure("consensus", caption, plots.overview, questions)
     if known := [(question, scores[question.key]) for question in asked if question.key in scores]:
         caption = "The accuracy of each way of combining labels, with 95% confidence intervals."
         result.add_figure("consensus-truth", caption, plots.against_truth, known)
+    caption = f"The units by their consensus, and the coders’ estimated skill. {result.summary}"
+    result.add_figure("consensus", caption, plots.overview, questions)
     return result
 
 
@@ -128,25 +132,34 @@ def _age_by_gender(gender: Combined, age: Combined) -> dict[str, float]:
 
 
 def _against_truth(
-    data: Dataset, questions: list[Combined], units: np.ndarray, options: ConsensusOptions
-) -> dict[str, truth.Accuracy]:
+    data: Dataset,
+    questions: list[Combined],
+    units: np.ndarray,
+    coders: np.ndarray | None,
+    options: ConsensusOptions,
+) -> tuple[dict[str, Accuracy], dict[str, Population]]:
+    """By question, the scores and what their intervals speak for."""
     is_only = len(questions) == 1
     known = [
         truth.read_known(data, combined.question, units, options, is_only=is_only)
         for combined in questions
     ]
     if all(answers is None for answers in known):
-        return {}
+        return {}, {}
     genders = _unit_genders(data, questions[0], known[0], units, options)
-    scores = {
-        combined.question.key: score
-        for combined, answers in zip(questions, known, strict=True)
-        if answers is not None
-        and (score := truth.measure_accuracy(combined, units, answers, genders))
-    }
+    clusters = compared_groups.read_clusters(data, units)
+    noun = "units" if questions[0].question.is_other else "faces"
+    scores, populations = {}, {}
+    for combined, answers in zip(questions, known, strict=True):
+        if answers is None:
+            continue
+        if measured := Scorer(combined, answers, units, coders, clusters).measure(genders):
+            key = combined.question.key
+            scores[key], allowed_for = measured
+            populations[key] = label_population.describe(data, allowed_for, noun)
     if not scores:
         data.notes.append("No labelled unit has a known truth, so accuracy cannot be measured.")
-    return scores
+    return scores, populations
 
 
 def _unit_genders(

@@ -1,7 +1,7 @@
-"""Known answers, and how close each way of combining labels comes to them."""
+"""Read the known answers, from a table of their own or from the labels' columns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,10 @@ from analysis.datasets import coding, label_tables, labels, levels, parsers, rat
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
 from analysis.kinds.consensus import ConsensusOptions
-from analysis.kinds.consensus.aggregation import Combined
 from analysis.stats import voting
-from analysis.stats.means import Welch, margin_of_mean, welch
-from analysis.stats.shares import wilson_interval
 from foundation.errors import UserError
 from foundation.options.messages import mention
-from foundation.vocabulary import AGE_BINS, FEMALE, MALE, bin_edges, could_be_bin_numbers
+from foundation.vocabulary import AGE_BINS, bin_edges, could_be_bin_numbers
 
 PLAIN_ROLES = {
     "truth": "label",
@@ -25,34 +22,6 @@ PLAIN_ROLES = {
     "true_age_bin": "age_bin",
 }
 """In a separate table of known answers, the plain role means the same."""
-METHODS = {
-    "one_label": "One coder’s label",
-    "majority": "Majority, ties to the first answer",
-    "majority_untied": "Majority, untied units only",
-    "dawid_skene": "Dawid-Skene",
-    "mean": "Mean",
-    "median": "Median",
-}
-
-
-@dataclass(frozen=True)
-class Score:
-    n: int
-    accuracy: float
-    """With a mean or a median rounded to the nearest whole number, halves up."""
-    accuracy_interval: tuple[float, float] | None
-    bias: float | None
-    """Answer minus truth."""
-    bias_interval: tuple[float, float] | None
-    mean_absolute_error: float | None
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    methods: dict[str, Score]
-    by_gender: dict[str, dict[str, Score]]
-    bias_gap: Welch | None
-    """The mean's bias for men minus that for women: what coders add to a true age gap."""
 
 
 def combine_inputs(parts: Sequence[Dataset], options: ConsensusOptions) -> Dataset:
@@ -192,55 +161,3 @@ def _per_unit(data: Dataset, truth: np.ndarray, units: np.ndarray, column: str) 
     if (differs := given & (truth != by_unit[units])).any():
         raise UserError(f"{data.locate(differs)}: this unit has a different {column} above.")
     return by_unit
-
-
-def measure_accuracy(
-    combined: Combined, units: np.ndarray, truth: np.ndarray, genders: np.ndarray | None
-) -> Accuracy | None:
-    """`genders` holds each unit's gender as a word. None if no unit's truth is known."""
-    is_ordered = combined.means is not None
-    scores: dict[str, dict[str, Score]] = {}
-    for method, given, answer_units in _answers_by_method(combined, units):
-        errors = given - truth[answer_units]
-        for name in ("all", *(() if genders is None else (FEMALE, MALE))):
-            kept = ~np.isnan(errors)
-            if genders is not None and name != "all":
-                kept &= genders[answer_units] == name
-            if kept.any():
-                score = _score(errors[kept], is_ordered, independent=method != "one_label")
-                scores.setdefault(name, {})[method] = score
-    if not scores:
-        return None
-    gap = None
-    if combined.means is not None and genders is not None:
-        errors = combined.means - truth
-        gap = welch(*(errors[(genders == gender) & ~np.isnan(errors)] for gender in (FEMALE, MALE)))
-    return Accuracy(scores.pop("all"), scores, gap)
-
-
-def _answers_by_method(
-    combined: Combined, units: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each method's answers as numbers, with their units."""
-    scale = np.append(combined.question.scale, np.nan)
-    all_units, leaders = np.arange(len(combined.votes.leader)), scale[combined.votes.leader]
-    yield "one_label", combined.question.values, units
-    yield "majority", leaders, all_units
-    yield "majority_untied", np.where(combined.votes.tied, np.nan, leaders), all_units
-    if combined.weighted is not None:
-        yield "dawid_skene", scale[combined.weighted], all_units
-    if combined.means is not None and combined.medians is not None:
-        yield "mean", combined.means, all_units
-        yield "median", combined.medians, all_units
-
-
-def _score(errors: np.ndarray, ordered: bool, *, independent: bool) -> Score:
-    correct = (errors >= -0.5) & (errors < 0.5) if ordered else errors == 0
-    # Single labels share their units, so an interval over them would be too narrow.
-    bounds = wilson_interval(int(correct.sum()), len(correct)) if independent else None
-    if not ordered:
-        return Score(len(errors), float(correct.mean()), bounds, None, None, None)
-    bias, size = float(errors.mean()), float(np.abs(errors).mean())
-    margin = margin_of_mean(errors) if independent and len(errors) > 1 else None
-    bias_bounds = None if margin is None else (bias - margin, bias + margin)
-    return Score(len(errors), float(correct.mean()), bounds, bias, bias_bounds, size)

@@ -46,16 +46,21 @@ def test_real_crowds_give_what_crowd_kit_gives(command, data):
 def test_single_guesses_of_real_ages_run_high():
     labels, truth = (shared(f"data/crowd/age_years_{part}.csv") for part in ("labels", "truth"))
 
-    scores = numbers("consensus", labels, truth=truth)["truth"]["label"]["methods"]
+    found = numbers("consensus", labels, truth=truth)
+    unnamed = numbers("consensus", pd.read_csv(labels).drop(columns="worker"), truth=truth)
 
+    scores, fixed = (one["truth"]["label"]["methods"] for one in (found, unnamed))
     assert scores["one_label"]["bias"] == pytest.approx(3.3, abs=0.05)
     means = pd.read_csv(labels).groupby("task")["label"].mean()
     errors = means - pd.read_csv(truth, index_col="task")["truth"]
     bias = stats.ttest_1samp(errors, 0).confidence_interval()
-    assert scores["mean"]["bias_interval"] == pytest.approx(list(bias))
+    assert fixed["mean"]["bias_interval"] == pytest.approx(list(bias))
+    assert np.ptp(scores["mean"]["bias_interval"]) > 2 * np.ptp(bias)
     right = errors.between(-0.5, 0.5, inclusive="left").sum()
-    share = proportion_confint(right, len(errors), method="wilson")
-    assert scores["mean"]["accuracy_interval"] == pytest.approx(list(share))
+    share = proportion_confint(right, len(errors), method="beta")
+    assert fixed["mean"]["accuracy_interval"] == pytest.approx(list(share))
+    assert found["headline"]["estimate"] == scores["median"]["mean_absolute_error"]
+    assert ["by these coders" in one["summary"] for one in (found, unnamed)] == [False, True]
 
 
 def test_each_face_gets_its_majority_mean_median_and_mode(tmp_path):
@@ -154,5 +159,22 @@ def test_its_figures_are_drawn(tmp_path):
 
     labels = {name: one.draw().axes[0].get_xlabel() for name, one in result.figures.items()}
 
-    assert list(labels) == ["consensus", "consensus-truth"]
+    assert list(labels) == ["consensus-truth", "consensus"]
     assert all(labels.values())
+
+
+def test_only_a_known_truth_gives_a_headline(tmp_path):
+    path = saved(tmp_path, SMALL)
+    truth = saved(tmp_path, "face,gender,age_bin\n1,f,3\n2,f,7\n3,m,2\n", "truth.csv")
+
+    gender, age = (numbers("consensus", path, truth=truth, primary=name) for name in ("", "age"))
+
+    majority = gender["truth"]["gender"]["methods"]["majority"]
+    assert (gender["headline"]["estimate"], gender["headline"]["ci"]) == (
+        pytest.approx(2 / 3),
+        majority["accuracy_interval"],
+    )
+    assert age["headline"]["estimate"] == gender["findings"][0]["estimate"]
+    assert age["summary"].startswith("On 3 faces with a known truth, the median on perceived age")
+    assert age["truth"]["age_bin"]["by_gender"]["female"]["mean"]["bias_interval"] == [-6, 6]
+    assert numbers("consensus", path)["headline"] is None
