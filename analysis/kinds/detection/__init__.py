@@ -25,6 +25,7 @@ KIND = Kind(
         ),
         "seen": Role("how many faces people saw in the whole image", ["faces_seen"]),
         "image": Role("the image", ["image", "image_id", "sha256", "url", "file", "filename"]),
+        "face": Role("the face, in a table with one row per face", ["face", "face_id"]),
     },
     options=DetectionOptions,
     reads="rows",

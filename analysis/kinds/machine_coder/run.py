@@ -13,13 +13,15 @@ from analysis.datasets import (
     compared_groups,
     labels,
     levels,
+    rates,
     ratings,
     row_tables,
     statuses,
 )
 from analysis.datasets.dataset import Dataset
 from analysis.figures import elements
-from analysis.kinds import comparison_report
+from analysis.findings import Finding
+from analysis.kinds import comparison_report, difference_summary
 from analysis.kinds.comparison_report import Measure
 from analysis.kinds.machine_coder import IMAGE_TAGS, CoderOptions
 from analysis.results import (
@@ -31,6 +33,7 @@ from analysis.results import (
     decimal,
     interval,
     percent,
+    percent_interval,
 )
 from analysis.stats.classification import Confusion
 from foundation.errors import UserError, suggest
@@ -39,6 +42,7 @@ from foundation.vocabulary import FEMALE, MALE, UNDETERMINED
 from foundation.wording import count
 
 GENDER_TAGS = {"Female face": FEMALE, "Male face": MALE}
+AGREEMENT = Measure("agreement", "agreement with people", is_share=True)
 FACE_COLUMNS = ["perceived_age", "face_size"]
 NO_DATA = (
     "No face has both a model's label and people's. Have a model label the collection, then "
@@ -46,9 +50,9 @@ NO_DATA = (
 )
 SCORES_NOTE = (
     "Precision is the share of the model's tags that people agree with. Recall is the share of "
-    "people's tags that the model found. F is their harmonic mean. Confidence intervals are exact. "
-    "The last column is F as Ulloa and colleagues published it, with false positives corrected "
-    "and misses not."
+    "people's tags that the model found. F is their harmonic mean. The intervals allow for "
+    "faces that share a photograph, a person or a category. The corrected F is as in Ulloa and "
+    "colleagues, with false positives corrected and misses not."
 )
 IMAGES_NOTE = (
     "The tags Face and Face-ism count reviewed images. Face is whether there is any face. Face-ism "
@@ -87,30 +91,36 @@ def run(data: Dataset, options: CoderOptions) -> Result:
     judgements = pd.concat([*_image_judgements(data), *_face_judgements(data, options)])
     if judgements.empty:
         raise TooLittleDataError(NO_DATA)
-    overall = _scores(judgements, [])
+    clusters = compared_groups.read_clusters(data, np.arange(len(data.frame)))
+    overall = _scores(judgements, [], clusters)
     by_group = []
     columns = dict(breakdowns.read_breakdowns(data, options.by, FACE_COLUMNS))
     for name, groups in columns.items():
         grouped = judgements.assign(group=groups.array.take(judgements["row"].to_numpy()))
         if name in FACE_COLUMNS:  # A face that was missed has none, so recall would always be 1.
             grouped = grouped[grouped["tag"].isin(GENDER_TAGS)]
-        by_group += [{"by": name, **score} for score in _scores(grouped, ["group"])]
+        within = {column: codes for column, codes in clusters.items() if column != name}
+        by_group += [{"by": name, **score} for score in _scores(grouped, ["group"], within)]
 
     data.is_machine = True
-    result = Result(_summary(overall, data.facts.get("people", "people")))
-    result.numbers = {"tags": overall, "groups": by_group}
+    headline, summary = _headline(data, judgements, clusters)
+    result = Result(summary, {"tags": overall, "groups": by_group}, headline=headline)
     _show_overall(result, overall)
-    result.notes = [IMAGES_NOTE] * any(score["tag"] in IMAGE_TAGS for score in overall)
+    has_images = any(score["tag"] in IMAGE_TAGS for score in overall)
+    result.details = [SCORES_NOTE, IMAGES_NOTE] if has_images else [SCORES_NOTE]
     result.tables = {"tags": pd.DataFrame(overall), "groups": pd.DataFrame(by_group)}
-    caption = "The model's precision and recall for each tag, with exact 95% confidence intervals."
-    result.add_figure("scores", caption, _plot_scores, overall)
+    caption = (
+        "How often the model agrees with people, and its precision and recall for each tag, with "
+        "95% confidence intervals."
+    )
+    result.add_figure("scores", caption, _plot_scores, headline, overall)
     if model := data.facts.get("model"):
         result.numbers |= {"model": model, "ages": data.facts["calibration"]}
         result.notes.append(f"The machine coder is {model}.")
         if data.facts["calibration"]:
             _show_ages(result, data.facts["calibration"])
         else:
-            result.notes.append("Its ages are not calibrated, so no age is reported.")
+            result.details.append("Its ages are not calibrated, so no age is reported.")
     _show_groups(result, by_group)
     if options.by:
         _add_tests(result, data, columns, _outcomes(judgements))
@@ -123,13 +133,15 @@ def _add_tests(
     columns: dict[str, pd.Series],
     outcomes: dict[Measure, pd.DataFrame],
 ) -> None:
+    summed_up = {}
     for name, groups in columns.items():
         tests = [
             (measure, compared_groups.compare_rates(data, name, groups, rows))
             for measure, rows in outcomes.items()
         ]
         comparison_report.add_tests(result, name, tests)
-        comparison_report.add_sentences(result, name, tests[:1])
+        summed_up[name] = tests[:1]
+    result.summary += difference_summary.describe(summed_up)
 
 
 def _is_stored(data: Dataset) -> bool:
@@ -189,23 +201,40 @@ def _face_judgements(data: Dataset, options: CoderOptions) -> list[pd.DataFrame]
     ]
 
 
-def _scores(judgements: pd.DataFrame, keys: list[str]) -> list[Numbers]:
+def _scores(
+    judgements: pd.DataFrame, keys: list[str], clusters: dict[str, np.ndarray]
+) -> list[Numbers]:
     """A face with several occurrences counts once in each of its groups."""
     tags = pd.Categorical(judgements["tag"], [*IMAGE_TAGS, *GENDER_TAGS])
-    distinct = judgements.assign(tag=tags).drop_duplicates([*keys, "tag", "unit"])
-    return [
+    distinct = judgements.assign(tag=tags, hit=judgements["machine"] & judgements["people"])
+    distinct = distinct.dropna(subset=keys).drop_duplicates([*keys, "tag", "unit"])
+    cells = distinct.groupby([*keys, "tag"], observed=True)
+    scores: list[Numbers] = [
         dict(zip([*keys, "tag"], names, strict=True))
         | Confusion.of(rows["machine"].to_numpy(bool), rows["people"].to_numpy(bool)).record()
-        for names, rows in distinct.groupby([*keys, "tag"], observed=True)
+        | dict.fromkeys(["precision_low", "precision_high", "recall_low", "recall_high"])
+        for names, rows in cells
     ]
+    for name, side in (("precision", "machine"), ("recall", "people")):
+        if (tagged := distinct[side].to_numpy(bool)).any():
+            groups, places = pd.factorize(cells.ngroup().to_numpy()[tagged])
+            bounds = rates.measure(distinct[tagged], clusters, groups).intervals.tolist()
+            for place, (low, high) in zip(places, bounds, strict=True):
+                scores[place] |= {f"{name}_low": low, f"{name}_high": high}
+    return scores
+
+
+def _same_gender(judgements: pd.DataFrame) -> pd.DataFrame:
+    """Each row of a face, which is a `hit` if the model gave it the gender that people did."""
+    faces = judgements[judgements["tag"].isin(GENDER_TAGS)]
+    faces = faces.assign(hit=faces["machine"] & faces["people"])
+    return faces.groupby(["row", "unit"], as_index=False).agg(hit=("hit", "any"))
 
 
 def _outcomes(judgements: pd.DataFrame) -> dict[Measure, pd.DataFrame]:
     """The rates to compare between groups, each with the rows that are a `hit` or not."""
     judged = judgements.assign(hit=judgements["machine"] & judgements["people"])
-    faces = judged[judged["tag"].isin(GENDER_TAGS)]
-    by_face = faces.groupby(["row", "unit"], as_index=False).agg(hit=("hit", "any"))
-    outcomes = {Measure("agreement", "agreement with people", is_share=True): by_face}
+    outcomes = {AGREEMENT: _same_gender(judgements)}
     for tag in dict.fromkeys(judged["tag"]):
         key = f"recall_{tag.lower().replace(' ', '_').replace('-', '')}"
         recall = Measure(key, f"recall of the tag {tag}", is_share=True)
@@ -213,19 +242,25 @@ def _outcomes(judgements: pd.DataFrame) -> dict[Measure, pd.DataFrame]:
     return outcomes
 
 
-def _summary(overall: list[Numbers], people: str) -> str:
-    by_tag = {score["tag"]: score for score in overall}
-    if "Female face" not in by_tag:
-        face = by_tag["Face"]
-        return (
-            f"The detector and the reviewers agree on whether there is a face in "
-            f"{face['tp'] + face['tn']:,} of {count(face['n'], 'image')}."
-        )
-    women, men = (by_tag[tag] for tag in GENDER_TAGS)
+def _headline(
+    data: Dataset, judgements: pd.DataFrame, clusters: dict[str, np.ndarray]
+) -> tuple[Finding, str]:
+    """With the summary. It is about gender or, if no face has one, about finding faces."""
+    outcomes, noun = _same_gender(judgements), "face"
+    claim = f"The model gives the same gender as the {data.facts.get('people', 'people')} for"
+    if outcomes.empty:
+        images, noun = judgements[judgements["tag"] == "Face"], "image"
+        outcomes = images.assign(hit=images["machine"] == images["people"])
+        claim = "The detector and the reviewers agree on whether there is a face in"
+    outcomes = outcomes.drop_duplicates("unit")
+    share = rates.measure(outcomes, clusters)
+    population = compared_groups.describe_population(data, share, f"{noun}s")
+    estimate, (low, high) = float(share.values[0]), share.intervals[0].tolist()
+    method = f"the share of {noun}s on which they agree, with Korn and Graubard’s interval"
     return (
-        f"The model gives the same gender as the {people} for "
-        f"{percent((women['tp'] + men['tp']) / women['n'])} of {count(women['n'], 'face')}; F is "
-        f"{_format_score(women['f_score'])} for women and {_format_score(men['f_score'])} for men."
+        Finding(AGREEMENT.key, estimate, (low, high), None, method, str(population)),
+        f"{claim} {percent(estimate)} of {count(len(outcomes), noun)} "
+        f"(95% CI {percent_interval((low, high))}){population.qualifier}.",
     )
 
 
@@ -236,7 +271,7 @@ def _format_score(value: float | None) -> str:
 def _with_interval(score: Numbers, name: str) -> str:
     if score[name] is None:
         return NO_NUMBER
-    return f"{decimal(score[name])} ({interval([score[f'{name}_low'], score[f'{name}_high']], 2)})"
+    return f"{decimal(score[name])} ({interval([score[f'{name}_low'], score[f'{name}_high']])})"
 
 
 def _show_overall(result: Result, overall: list[Numbers]) -> None:
@@ -250,7 +285,7 @@ def _show_overall(result: Result, overall: list[Numbers]) -> None:
         for score in overall
     ]
     headings = ["Tag", "N", "TP", "TN", "FP", "FN", "Precision", "Recall", "F", "F, corrected"]
-    result.show_table("The model's tags against people's", headings, rows, SCORES_NOTE)
+    result.show_table("The model's tags against people's", headings, rows, is_check=True)
 
 
 def _show_groups(result: Result, by_group: list[Numbers]) -> None:
@@ -285,8 +320,8 @@ def _show_ages(result: Result, calibration: dict[str, Any]) -> None:
     )
 
 
-def _plot_scores(tags: list[Numbers]) -> Figure:
-    figure, axes = figures.new_plot(5, 1.1 + 0.4 * len(tags))
+def _plot_scores(headline: Finding, tags: list[Numbers]) -> Figure:
+    figure, axes = figures.new_plot(5, 1.5 + 0.4 * len(tags))
     series: elements.Series = {
         name.capitalize(): {
             tag["tag"]: (tag[name], (tag[f"{name}_low"], tag[f"{name}_high"]))
@@ -295,7 +330,10 @@ def _plot_scores(tags: list[Numbers]) -> Figure:
         }
         for name in ("precision", "recall")
     }
-    elements.plot_dots(axes, [tag["tag"] for tag in tags], series, [figures.GREEN, figures.PINK])
+    rows = ["All", *(tag["tag"] for tag in tags)]
+    overall: elements.Series = {"Agreement": {rows[0]: (headline.estimate, headline.ci)}}
+    elements.plot_dots(axes, rows, overall, [figures.BLACK])
+    elements.plot_dots(axes, rows, series, [figures.GREEN, figures.PINK])
     axes.set(xlim=(0, 1.02), xlabel="Against people's labels, with 95% CI", ylabel="Tag")
-    figure.legend(loc="outside upper center", ncols=2)
+    figure.legend(loc="outside upper center", ncols=3)
     return figure

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
-from analysis.stats import classification, shares
+from analysis.stats import shares
 from corpus import metadata
 from corpus.models import Face
 from crowd.studies import lifecycle
@@ -18,19 +19,36 @@ def test_the_difference_of_two_rates_is_newcombes():
     assert (gap, *bounds) == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
 
 
-@pytest.mark.parametrize(
-    ("hits", "totals", "p", "within"),
-    [
-        ([3, 1], [4, 4], 34 / 70, 1e-12),  # Fisher's tea tasting.
-        ([10, 20, 30], [40, 40, 40], np.exp(-10), 1e-12),  # χ² = 20 on 2 degrees of freedom.
-        ([2, 0, 0], [2, 2, 2], 3 / 15, 0.02),  # Both hits in one group: 3 of the 15 ways.
-        ([5, 5, 5], [5, 5, 5], 1, 0),
-    ],
-)
-def test_whether_rates_differ(hits, totals, p, within):
-    assert classification.rates_differ(np.array(hits), np.array(totals))[1] == pytest.approx(
-        p, abs=within
-    )
+def test_faces_missed_together_count_as_their_photographs():
+    photographs = pd.DataFrame({"image": [f"{n}.jpg" for n in range(40)], "detected": range(40)})
+    photographs["detected"] = photographs["detected"] >= 8
+    faces = photographs.loc[photographs.index.repeat(5)].assign(face=range(200))
+
+    alone, together = (analysed("detection", table) for table in (photographs, faces))
+
+    exact = tuple(stats.binomtest(32, 40).proportion_ci())
+    assert alone.result.headline.ci == pytest.approx(exact)
+    assert together.result.headline.ci == pytest.approx(exact, abs=0.01)
+    assert together.summary.startswith("The detector found 80.0% of 200 faces (95% CI")
+    assert drawn(together) == ["rates"]
+
+
+def test_rows_of_one_image_that_differ_are_pointed_out(tmp_path):
+    report = analysed("detection", saved(tmp_path, "image,faces\na.jpg,1\na.jpg,0\nb.jpg,1\n"))
+    assert any("only its first counts" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("kind", ["detection", "machine-coder"])
+def test_a_difference_is_claimed_only_after_correcting_for_the_other_columns(kind):
+    rows = np.arange(200)
+    hits = rows % 100 < np.where(rows < 100, 90, 79)
+    table = pd.DataFrame({"faces": hits, "tone": rows // 100, "hat": rows % 2, "pose": rows % 3})
+    table = table.assign(gender="female", predicted=np.where(hits, "female", "male"))
+
+    alone, among = (analysed(kind, table, by=by) for by in (["tone"], ["tone", "hat", "pose"]))
+
+    assert "differs significantly by tone" in alone.summary
+    assert among.summary.endswith("by tone or hat or pose, after Holm’s correction of 3 tests.")
 
 
 def test_detection_rates_by_a_sets_own_attributes(models):
@@ -53,11 +71,12 @@ def test_detection_rates_by_a_sets_own_attributes(models):
     rates = {"12 to 17": 0, "18 to 24": 0, "25 to 34": 1, "35 to 54": 1}
     assert {g["group"]: g["rate"] for g in age["groups"]} == rates
     assert (
-        "75.0% of 40 images; the rate differs significantly by set gender" in report.result.summary
+        "75.0% of 40 images (95% CI 58.8% to 87.3%), for this category. The rate" in report.summary
     )
+    assert "significantly by set gender (p < 0.001) and by set age" in report.summary
     assert drawn(report) == ["rates"]
     assert (
-        "there is no significant difference by hat"
+        "does not differ significantly by hat"
         in analysed("detection", photos(), by=["hat"]).result.summary
     )
 

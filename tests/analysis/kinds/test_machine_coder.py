@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis.stats.classification import Confusion
 from foundation.tables import catalog, writer
@@ -121,3 +122,20 @@ def test_two_models_in_one_file_are_not_pooled(tmp_path):
     with rejected("Name the machine coder with --model"):
         analysed("machine-coder", path)
     assert analysed("machine-coder", path, model="a").to_dict()["tags"][0]["n"] == 100
+
+
+def test_the_headline_is_the_share_of_faces_and_allows_for_their_photographs():
+    table = patterned().assign(face=range(200))
+    table = table.assign(is_right=table["gender"] == table["machine_gender"]).sort_values(
+        "is_right"
+    )
+    grouped = table.assign(image=[f"{n // 5}.jpg" for n in range(200)])
+
+    alone, together = (numbers("machine-coder", one) for one in (table, grouped))
+
+    exact = stats.binomtest(int(table["is_right"].sum()), 200)
+    assert alone["headline"]["estimate"] == together["headline"]["estimate"] == exact.statistic
+    assert alone["headline"]["ci"] == pytest.approx(list(exact.proportion_ci()))
+    assert np.ptp(together["headline"]["ci"]) > 2 * np.ptp(alone["headline"]["ci"])
+    assert together["tags"][0]["recall_low"] < alone["tags"][0]["recall_low"]
+    assert together["headline"]["population"] == "faces and photographs like these"
