@@ -214,7 +214,10 @@ class Dataset:
         """From 0, equal where the labels are equal."""
         if is_object_dtype(self._dtype(column)):
             return self.factorize(column)[0]
-        codes, blank = pd.factorize(self.frame[column])[0], self.is_blank(column)
+        cells, blank = self.frame[column], self.is_blank(column)
+        if cells.dtype.kind == "i" and not blank.any():
+            return coding.renumber(cells.to_numpy(np.int64))
+        codes = pd.factorize(cells)[0]
         return pd.factorize(np.where(blank, -1, codes))[0] if blank.any() else codes
 
     def ids(self, column: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Combine a table with one row per label into one with one row per face."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,12 +25,16 @@ class Answers:
     gender: Ratings
     ages: np.ndarray
 
+    @cached_property
+    def each_face(self) -> pd.DataFrame:
+        return self.combine(np.arange(len(self.faces)))
+
     def combine(self, rows: np.ndarray, *splits: np.ndarray) -> pd.DataFrame:
         """One row per face in `rows`, or per face and combination of the codes in `splits`.
 
         `row` is the face's first label, and `entry` is that label's position in `rows`.
         """
-        units = coding.combine(pd.factorize(self.faces[rows])[0], *splits)
+        units = coding.combine(coding.renumber(self.faces[rows]), *splits)
         size = int(units.max(initial=-1)) + 1
         votes = voting.majority(units, self.gender.codes[rows], (size, len(self.gender.categories)))
         gender = pd.Categorical.from_codes(votes.leader, pd.Index(self.gender.categories))
@@ -54,16 +59,26 @@ class Answers:
             copy=False,
         )
 
+    def keeps_faces_whole(self, groups: levels.Groups, *splits: np.ndarray) -> bool:
+        """Whether each face has all its labels in one group, and no split divides them."""
+        return groups.has_each_row(len(self.faces)) and all(
+            coding.is_implied(codes, self.faces) for codes in (groups.codes, *splits)
+        )
+
     def by_group(self, groups: levels.Groups, *splits: np.ndarray) -> pd.DataFrame:
         """One row per face and `group`, from the face's labels in that group."""
-        table = self.combine(groups.rows, groups.codes, *(split[groups.rows] for split in splits))
+        if self.keeps_faces_whole(groups, *splits):
+            table = self.each_face
+        else:
+            table = self.combine(groups.rows, groups.codes, *(one[groups.rows] for one in splits))
         codes = groups.codes[table["entry"].to_numpy()]
         return table.assign(group=pd.Categorical.from_codes(codes, pd.Index(groups.names)))
 
 
 def keep_binary(table: pd.DataFrame) -> pd.DataFrame:
     """The faces that a majority saw as female or as male, with the column `male`."""
-    kept = table[table["gender"].isin([FEMALE, MALE]) & ~table["tied"]]
+    is_binary = table["gender"].isin([FEMALE, MALE]) & ~table["tied"]
+    kept = table if is_binary.all() else table[is_binary]
     return kept.assign(male=kept["gender"] == MALE)
 
 

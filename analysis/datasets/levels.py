@@ -102,8 +102,14 @@ class Groups:
     names: list[str]
     """Sorted, each as it was first spelt."""
 
+    def has_each_row(self, size: int) -> bool:
+        """Whether each of the table's rows is in exactly one group."""
+        return len(self.rows) == size and bool((self.rows[1:] > self.rows[:-1]).all())
+
     def first(self, size: int) -> np.ndarray:
         """The first group of each of the table's rows, or -1 for a row that is in none."""
+        if self.has_each_row(size):
+            return self.codes
         starts = np.diff(self.rows, prepend=-1) > 0
         first = np.full(size, -1, dtype=np.int32)
         first[self.rows[starts]] = self.codes[starts]
@@ -128,10 +134,12 @@ def groups(data: Dataset, column: str, blank: str | None = BLANK) -> Groups:
     flat = [key for keys in keys_by_label for key in keys]
     members = coding.recode(np.arange(len(flat)), flat, order)
     sizes = np.array(list(map(len, keys_by_label)), dtype=np.int64)
+    names = [spellings[key] for key in order]
+    if (sizes == 1).all():
+        return Groups(np.arange(len(codes)), members[codes], names)
     times = sizes[codes]
     rows = np.repeat(np.arange(len(codes)), times)
     shift = (sizes.cumsum() - sizes)[codes] - (times.cumsum() - times)
-    names = [spellings[key] for key in order]
     return Groups(rows, members[np.arange(len(rows)) + shift[rows]], names)
 
 
