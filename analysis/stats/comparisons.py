@@ -99,7 +99,8 @@ def compare(
     blocks, keys = pd.factorize(pd.factorize(strata[kept])[0] * len(names) + groups)
     stratum, group = np.divmod(keys, len(names))
     cells = blocks * len(signs) + sides
-    jackknife = Jackknife(ratios, cells, groups)
+    cell_sides = None if subtracted is None else (2 * group[:, None] + np.arange(2)).ravel()
+    jackknife = Jackknife(ratios, cells, groups, cell_sides)
     totals = np.bincount(cells, ratios.denominators * ratios.times).reshape(-1, len(signs))
     weights = np.zeros((stratum.max() + 1, len(names)))
     weights[stratum, group] = 1 / (1 / totals).sum(axis=1)
@@ -107,8 +108,9 @@ def compare(
 
     averages = np.kron(members / weights.sum(axis=0), signs[:, None])
     sizes = np.bincount(groups, ratios.times)
-    skews = _skews(ratios, groups, sizes)
-    limits = ratios.limits if subtracted is None else (-np.inf, np.inf)
+    skews, limits = _skews(ratios, groups, sizes), ratios.limits
+    if subtracted is not None:
+        skews, limits = np.zeros(len(sizes)), _limits_of_difference(limits)
     values = [
         _group_value(jackknife, name, int(n), contrast, skew, limits)
         for name, n, contrast, skew in zip(names, sizes, averages.T, skews, strict=True)
@@ -125,7 +127,9 @@ def compare(
     # Each other group's effect is relative to the first.
     effects = np.linalg.solve(information[1:, 1:], scores[:, 1:].T).T
     tested = [names[code] for code in linked]
-    pairs = _test_pairs(jackknife, effects, tested) if len(tested) <= MAX_GROUPS_PAIRED else []
+    pairs: list[Difference] = []
+    if len(tested) <= MAX_GROUPS_PAIRED:
+        pairs = _test_pairs(jackknife, effects, tested, _limits_of_difference(limits))
     joint = _test_jointly(jackknife, effects, information[1:, 1:]) if len(tested) > 2 else None
     return replace(
         result,
@@ -192,17 +196,29 @@ def _group_value(
         return GroupValue(name, n, value, None)
     low, high = make_estimate(value, se, df).interval
     low, high = low + min(float(skew), 0), high + max(float(skew), 0)
-    return GroupValue(name, n, value, (max(low, limits[0]), min(high, limits[1])))
+    return GroupValue(name, n, value, _clip((low, high), limits))
 
 
-def _test_pairs(jackknife: Jackknife, effects: np.ndarray, names: list[str]) -> list[Difference]:
+def _limits_of_difference(limits: Bounds) -> Bounds:
+    return limits[0] - limits[1], limits[1] - limits[0]
+
+
+def _clip(bounds: Bounds, limits: Bounds) -> Bounds:
+    return max(bounds[0], limits[0]), min(bounds[1], limits[1])
+
+
+def _test_pairs(
+    jackknife: Jackknife, effects: np.ndarray, names: list[str], limits: Bounds
+) -> list[Difference]:
     contrasts = dict(zip(names, [np.zeros(len(effects)), *effects.T], strict=True))
     pairs = []
     for reference, group in combinations(names, 2):
         value, se, df = _measure(jackknife, contrasts[group] - contrasts[reference])
         if se:
             test = make_estimate(value, se, df)
-            pairs.append(Difference(group, reference, value, se, test.interval, df, test.p))
+            # Groups that share no stratum are compared through others, and may differ by more.
+            bounds = _clip(test.interval, limits) if abs(value) <= limits[1] else test.interval
+            pairs.append(Difference(group, reference, value, se, bounds, df, test.p))
         else:
             pairs.append(Difference(group, reference, value, p=None if value else 1.0))
     adjusted = adjust([pair.p for pair in pairs])

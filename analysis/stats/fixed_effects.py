@@ -60,6 +60,16 @@ def levels(effect: np.ndarray) -> int:
     return int(effect.max()) + 1
 
 
+def count_used(codes: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def without_gaps(codes: np.ndarray) -> np.ndarray:
+    """Codes that some of the rows have, as an effect whose every level has a row."""
+    is_used = np.bincount(codes) > 0
+    return codes if is_used.all() else (is_used.cumsum() - 1)[codes]
+
+
 def dummies(effect: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(effect)), effect, np.arange(len(effect) + 1)))
 

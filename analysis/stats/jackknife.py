@@ -4,19 +4,18 @@ Each cell has one ratio. Deleting a cluster only subtracts its sums, so the cost
 rows. A contrast is a column of weights, one for each cell.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from analysis.stats import multiway
 from analysis.stats.contrasts import MIN_SAMPLED, Spread
+from analysis.stats.deletions import Covariance, Deletions, sum_by_key
+from analysis.stats.fixed_effects import count_used, is_nested
 from analysis.stats.multiway import Way
-from analysis.stats.voting import first_rows
 
 NEGLIGIBLE = 1e-9
 CODER = "coder"
@@ -24,7 +23,7 @@ CODER = "coder"
 
 @dataclass(frozen=True)
 class Labels:
-    """One entry per label: what its row would lose without it."""
+    """One entry for each row and coder: what the row would lose without their label."""
 
     rows: np.ndarray
     coders: np.ndarray
@@ -34,10 +33,18 @@ class Labels:
     @classmethod
     def of_means(cls, rows: np.ndarray, coders: np.ndarray, values: np.ndarray) -> "Labels":
         """For rows whose numerator is the mean of their labels, and whose denominator is 1."""
-        others = np.bincount(rows)[rows] - 1
-        means = np.bincount(rows, values)[rows] / (others + 1)
-        lost = np.where(others > 0, (values - means) / np.maximum(others, 1), values)
-        return cls(rows, coders, lost, (others == 0).astype(float))
+        sizes = np.bincount(rows)
+        means = np.bincount(rows, values) / np.maximum(sizes, 1)
+        own: np.ndarray | int = 1
+        width = int(coders.max(initial=0)) + 1
+        keys = rows.astype(np.int64) * width + coders
+        if not np.diff(np.sort(keys)).all():  # A file may repeat a label under several categories.
+            distinct, entries, own = np.unique(keys, return_inverse=True, return_counts=True)
+            (rows, coders), values = np.divmod(distinct, width), np.bincount(entries, values) / own
+        others = sizes[rows] - own
+        is_last = others == 0
+        lost = np.where(is_last, values, (values - means[rows]) * own / np.maximum(others, 1))
+        return cls(rows, coders, lost, is_last.astype(float))
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,9 @@ class Ratios:
     """What being a case adds to the row's ratio."""
     limits: tuple[float, float] = (-np.inf, np.inf)
     """The least and the most that a ratio can be."""
+    df_by_size: bool = False
+    """For the df, a cluster's part in the variance grows with its size, as in Bell and McCaffrey
+    (2002). Otherwise it grows with the square, as if its rows were all alike, which gives fewer."""
 
     @classmethod
     def of_means(
@@ -99,91 +109,35 @@ class Ratios:
         )
 
 
-@dataclass(frozen=True)
-class _Covariance:
-    root: sparse.csr_array
-    """Clusters by cells."""
-
-    @cached_property
-    def diagonal(self) -> np.ndarray:
-        return np.bincount(self.root.indices, self.root.data**2, self.root.shape[1]).astype(float)
-
-    @cached_property
-    def matrix(self) -> sparse.coo_array:
-        return (self.root.T @ self.root).tocoo()
-
-    def of(self, contrasts: np.ndarray) -> np.ndarray:
-        return np.asarray(contrasts.T @ (self.matrix @ contrasts))
-
-
-@dataclass(frozen=True)
-class _Deletions:
-    """One entry for each cluster in each cell."""
-
-    clusters: np.ndarray
-    cells: np.ndarray
-    changes: np.ndarray
-    """In the cell's ratio. NaN if nothing is left of the cell."""
-    shares: np.ndarray
-    copies: np.ndarray
-    size: int
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """The number of clusters in each cell."""
-        return np.bincount(self.cells, self.copies, self.size)
-
-    @cached_property
-    def emptied(self) -> np.ndarray:
-        """The cells that depend on a single cluster."""
-        undefined = np.bincount(self.cells, np.isnan(self.changes), self.size) > 0
-        return np.asarray(undefined | (self.counts < 2))
-
-    def covariance(self, counts: np.ndarray) -> _Covariance:
-        scale = np.sqrt(1 - 1 / np.maximum(counts, 1))
-        return self._cross_products(np.nan_to_num(self.changes) * scale[self.cells])
-
-    @cached_property
-    def _overlap(self) -> _Covariance:
-        scale = np.sqrt(self.counts / np.maximum(self.counts - 1, 1))
-        return self._cross_products(self.shares**2 * scale[self.cells])
-
-    @cached_property
-    def _concentration(self) -> np.ndarray:
-        return np.bincount(self.cells, self.copies * self.shares**2, self.size)
-
-    def df(self, contrasts: np.ndarray) -> float:
-        """Satterthwaite's, from the clusters' sizes alone, as Bell and McCaffrey (2002) advise."""
-        overlap = self._overlap.matrix
-        products = sum(weights[overlap.row] * weights[overlap.col] for weights in contrasts.T)
-        expected = self._concentration @ (contrasts**2).sum(axis=1)
-        noise = overlap.data @ products**2
-        return max(1.0, float(expected**2 / noise)) if noise else np.inf
-
-    def df_each(self) -> np.ndarray:
-        noise = self._overlap.diagonal
-        df = np.divide(self._concentration**2, noise, out=np.ones(self.size), where=noise > 0)
-        return np.asarray(np.maximum(df, 1))
-
-    def _cross_products(self, values: np.ndarray) -> _Covariance:
-        shape = (int(self.clusters.max(initial=0)) + 1, self.size)
-        weighted = values * np.sqrt(self.copies)
-        return _Covariance(sparse.csr_array((weighted, (self.clusters, self.cells)), shape=shape))
-
-
 class _Clustering(NamedTuple):
     name: str
-    deletions: _Deletions
-    covariance: _Covariance
-    if_independent: _Covariance
+    deletions: Deletions
+    covariance: Covariance
+    if_independent: Covariance
     """What the units alone account for."""
+    inside: Sequence[str] = ()
+    """The clusterings in which it is nested, and to whose variance it adds nothing."""
+
+
+class Spreads(NamedTuple):
+    """The arrays have one entry for each cell, or for each pair of cells."""
+
+    variances: np.ndarray
+    df: np.ndarray
+    fixed: dict[str, int]
+    """The kinds of cluster of which some entry has too few."""
 
 
 class Jackknife:
     """The units' variance, plus whatever each clustering has beyond it."""
 
-    def __init__(self, ratios: Ratios, cells: np.ndarray, groups: np.ndarray) -> None:
-        """`cells` and `groups` have a code for each row. Every cell needs a denominator."""
+    def __init__(
+        self, ratios: Ratios, cells: np.ndarray, groups: np.ndarray, sides: np.ndarray | None = None
+    ) -> None:
+        """`cells` and `groups` have a code for each row. Every cell needs a denominator.
+
+        For gaps, `sides` has a code for each cell, shared by the cells of one side of one group.
+        """
         self._ratios, self._cells, self._groups = ratios, cells, groups
         self._totals = np.bincount(cells, ratios.denominators * ratios.times)
         self.values = np.bincount(cells, ratios.numerators * ratios.times) / self._totals
@@ -191,11 +145,12 @@ class Jackknife:
         """How many clusters of each kind the variance allows for."""
         self.fixed: dict[str, int] = {}
         """The kinds of which some group has too few, so that the result is about these alone."""
+        self._units_recur = bool(np.bincount(ratios.units).max() > 1)
         self._units = self._delete_units()
         self.units = self._units.counts
         """The number in each cell."""
         self._covariance = self._units.covariance(self.units)
-        self._shortfall = np.maximum(self._least_variance() - self._covariance.diagonal, 0)
+        self._shortfall = np.maximum(self._least_variance(sides) - self._covariance.diagonal, 0)
         self._clusterings = self._cluster_units()
         if ratios.labels:
             self._clusterings += self._cluster_labels(ratios.labels)
@@ -205,126 +160,153 @@ class Jackknife:
         within = self._covariance.of(contrasts) + (contrasts.T * self._shortfall) @ contrasts
         ways = [
             Way(own.of(contrasts), base.of(contrasts), deletions.df(contrasts))
-            for _, deletions, own, base in self._clusterings
+            for _, deletions, own, base, inside in self._clusterings
+            if not inside
         ]
         total, df = multiway.combine(within, ways)
         return total, min(df, self._units.df(contrasts))
 
-    def spread_each(self) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
-        """Each cell's variance and df, and the kinds of cluster of which some cell has too few."""
-        ways, fixed = [], dict(self.fixed)
-        for name, deletions, own, base in self._clusterings:
-            enough = deletions.counts >= MIN_SAMPLED
-            if (few := ~enough & ((deletions.counts < self.units) | (name == CODER))).any():
-                fixed[name] = int(deletions.counts[few].max())
-            df = np.where(enough, deletions.df_each(), np.inf)
-            ways.append(Way(own.diagonal * enough, base.diagonal * enough, df))
-        total, df = multiway.combine_each(self._covariance.diagonal + self._shortfall, ways)
-        return total, np.minimum(df, self._units.df_each()), fixed
+    def spread_each(self, signs: Sequence[float] = (1.0,)) -> Spreads:
+        """Of each cell or, with two `signs`, of each pair of cells, which must share no unit."""
+        weights, width = np.array(signs, float), len(signs)
+        ways, fixed, units = [], dict(self.fixed), self._units.count_each(width)
+        allowed_for: dict[str, np.ndarray] = {}
+        for name, deletions, own, base, inside in self._clusterings:
+            counts = deletions.count_each(width)
+            used = allowed_for[name] = counts >= MIN_SAMPLED
+            if (few := ~used & ((counts < units) | (name == CODER))).any():
+                fixed[name] = int(counts[few].max())
+            for outer in inside:
+                used = used & ~allowed_for[outer]
+            df = np.where(used, deletions.df_each(weights), np.inf)
+            ways.append(Way(own.of_each(weights) * used, base.of_each(weights) * used, df))
+        parts = (self._covariance.diagonal + self._shortfall).reshape(-1, width)
+        total, df = multiway.combine_each(parts.sum(axis=1), ways)
+        cell_df = self._units.df_each(np.ones(1)).reshape(-1, width)
+        return Spreads(total, np.minimum(df, _welch_df(parts, cell_df)), fixed)
 
     def _delete(
         self,
-        clusters: np.ndarray,
+        clusters: np.ndarray | None,
         cells: np.ndarray,
-        numerators: np.ndarray,
-        denominators: np.ndarray,
-        sizes: np.ndarray,
-    ) -> _Deletions:
-        size = len(self._totals)
-        entries, keys = pd.factorize(clusters.astype(np.int64) * size + cells)
-        cluster, cell = np.divmod(keys, size)
-        above, below, held = (
-            np.bincount(entries, one) for one in (numerators, denominators, sizes)
-        )
-        left = self._totals[cell] - below
-        left[left <= NEGLIGIBLE * self._totals[cell]] = np.nan
-        changes = (self.values[cell] * below - above) / left
-        shares = held / np.bincount(cell, held)[cell]
-        return _Deletions(pd.factorize(cluster)[0], cell, changes, shares, np.ones(len(cell)), size)
+        above: np.ndarray,
+        below: np.ndarray,
+        *,
+        are_labels: bool = False,
+    ) -> Deletions:
+        """`above` and `below` are what the cells lose. Without `clusters`, each row is one."""
+        size, rows = len(self._totals), np.broadcast_to(1.0, len(cells))
+        if clusters is not None:
+            keys, rows, (above, below) = sum_by_key(clusters * np.int64(size) + cells, above, below)
+            clusters, cells = np.divmod(keys, size)
+        # In place, since there may be millions of labels.
+        left = self._totals[cells]
+        is_emptied = below >= (1 - NEGLIGIBLE) * left
+        left -= below
+        left[is_emptied] = np.nan
+        changes = self.values[cells]
+        changes *= below
+        changes -= above
+        changes /= left
+        sizes = rows if are_labels else below
+        return Deletions(clusters, cells, changes, sizes, size, self._ratios.df_by_size)
 
-    def _delete_rows(self, clusters: np.ndarray) -> _Deletions:
+    def _delete_rows(self, clusters: np.ndarray | None) -> Deletions:
         ratios = self._ratios
         above, below = ratios.numerators * ratios.times, ratios.denominators * ratios.times
-        return self._delete(clusters, self._cells, above, below, below)
+        return self._delete(clusters, self._cells, above, below)
 
-    def _delete_units(self) -> _Deletions:
-        ratios, cells = self._ratios, self._cells
+    def _delete_units(self) -> Deletions:
+        ratios = self._ratios
         if ratios.copies is None:
-            return self._delete_rows(ratios.units)
-        below = ratios.denominators
-        single = self._delete(np.arange(len(cells)), cells, ratios.numerators, below, below)
-        return replace(single, shares=below / self._totals[cells], copies=ratios.times)
+            return self._delete_rows(ratios.units if self._units_recur else None)
+        single = self._delete(None, self._cells, ratios.numerators, ratios.denominators)
+        return replace(single, copies=ratios.times)
 
-    def _least_variance(self) -> np.ndarray:
+    def _least_variance(self, sides: np.ndarray | None) -> np.ndarray:
         """A lone unit varies as all rows do, and a rate at least as Agresti and Coull's does."""
         ratios, cells, n = self._ratios, self._cells, self._units.counts
         above, below = ratios.numerators, ratios.denominators
         residuals = above - below * (ratios.times @ above) / (ratios.times @ below)
         of_one = (ratios.times @ residuals**2) / (ratios.times @ below**2)
         least = np.where(self._units.emptied, of_one, 0.0)
+        if sides is not None:  # A handful of women may be alike by luck.
+            least = np.maximum(least, of_one / n * (np.bincount(sides, n) < MIN_SAMPLED)[sides])
         if ratios.events is None:
             return least
         rate = np.bincount(cells, ratios.events * ratios.times) / np.bincount(cells, ratios.times)
         rate = (rate * n + 2) / (n + 4)
         return np.asarray(np.maximum(least, ratios.event_size**2 * rate * (1 - rate) / (n + 4)))
 
-    def _usable_rows(
-        self, name: str, deletions: _Deletions, clusters: np.ndarray, rows: np.ndarray
-    ) -> np.ndarray:
-        """Which of these rows are in cells with enough clusters. Records how many there are."""
-        usable, groups = ~deletions.emptied[self._cells[rows]], self._groups[rows]
-        if (n := int(deletions.clusters.max()) + 1) < MIN_SAMPLED:
+    def _usable_cells(self, name: str, deletions: Deletions) -> np.ndarray:
+        """Which cells have enough clusters. Records how many there are."""
+        assert deletions.clusters is not None
+        usable = ~deletions.emptied
+        group_of = np.zeros(len(usable), np.int64)
+        group_of[self._cells] = self._groups
+        if (n := deletions.count_all()) < MIN_SAMPLED:
             # Groups that each have their own are confounded with them, however few they are.
-            usable &= self._groups.any() and _is_nested(clusters, groups)
+            usable &= group_of.any() and is_nested(deletions.clusters, group_of[deletions.cells])
         if usable.any():
             self.clusters[name] = n
-        if not np.bincount(groups, usable, self._groups.max() + 1)[self._groups].all():
+        if not np.bincount(group_of, usable)[group_of].all():
             self.fixed[name] = n
         return usable
 
     def _cluster_units(self) -> list[_Clustering]:
         units = self._ratios.units
-        found: list[tuple[np.ndarray, _Clustering]] = []
+        found: list[tuple[str, np.ndarray, Deletions]] = []
         for name, codes in self._ratios.clusters.items():
             alone = codes.max() + 1 + units
             clusters = np.where(codes < 0, alone, codes)
-            if self._ratios.copies is None and _is_nested(clusters, units):
+            if self._ratios.copies is None and is_nested(clusters, units):
                 continue
             deletions = self._delete_rows(clusters)
-            usable = self._usable_rows(name, deletions, clusters, np.arange(len(units)))
-            if not usable.any():
+            if not (usable := self._usable_cells(name, deletions)).any():
                 continue
             if not usable.all():
-                clusters = np.where(usable, clusters, alone)
+                clusters = np.where(usable[self._cells], clusters, alone)
                 deletions = self._delete_rows(clusters)
-            # Photographs within categories add nothing to the categories' variance.
-            if not any(_is_nested(clusters, other) for other, _ in found):
-                found = [pair for pair in found if not _is_nested(pair[0], clusters)]
-                own = deletions.covariance(deletions.counts)
-                found.append((clusters, _Clustering(name, deletions, own, self._covariance)))
-        return [clustering for _, clustering in found]
+            found.append((name, clusters, deletions))
+        found.sort(key=lambda one: count_used(one[1]))
+        return [
+            _Clustering(
+                name,
+                deletions,
+                deletions.covariance(deletions.counts),
+                self._covariance,
+                [coarser for coarser, outer, _ in found[:place] if is_nested(clusters, outer)],
+            )
+            for place, (name, clusters, deletions) in enumerate(found)
+        ]
 
     def _cluster_labels(self, labels: Labels) -> list[_Clustering]:
         if not len(labels.rows):
             return []
         cells = self._cells[labels.rows]
 
-        def delete(clusters: np.ndarray, kept: np.ndarray | slice) -> _Deletions:
+        def delete(clusters: np.ndarray | None, kept: np.ndarray | slice) -> Deletions:
             lost = labels.numerators[kept], labels.denominators[kept]
-            return self._delete(clusters[kept], cells[kept], *lost, np.ones(len(lost[0])))
+            clusters = None if clusters is None else clusters[kept]
+            return self._delete(clusters, cells[kept], *lost, are_labels=True)
 
-        coders = delete(labels.coders, slice(None))
-        usable = self._usable_rows(CODER, coders, labels.coders, labels.rows)
-        if not usable.any():
+        kept: np.ndarray | slice = slice(None)
+        coders = delete(labels.coders, kept)
+        if not (usable := self._usable_cells(CODER, coders)).any():
             return []
         if not usable.all():
-            coders = delete(labels.coders, usable)
-        units = self._ratios.units[labels.rows].astype(np.int64)
-        single = delete(units * (labels.coders.max() + 1) + labels.coders, usable)
-        counts = coders.counts
-        return [_Clustering(CODER, coders, coders.covariance(counts), single.covariance(counts))]
+            kept = usable[cells]
+            coders = delete(labels.coders, kept)
+        same_label = None
+        if self._units_recur:
+            units = self._ratios.units[labels.rows].astype(np.int64)
+            keys = units * (labels.coders.max() + 1) + labels.coders
+            same_label = np.unique(keys, return_inverse=True)[1]
+        single = delete(same_label, kept).covariance(coders.counts).compact()
+        return [_Clustering(CODER, coders, coders.covariance(coders.counts), single)]
 
 
-def _is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
-    """Whether rows with the same `inner` code always have the same `outer` one."""
-    return bool((outer[first_rows(inner, int(inner.max()) + 1)[inner]] == outer).all())
+def _welch_df(variances: np.ndarray, df: np.ndarray) -> np.ndarray:
+    """Of each row's sum of independent variances."""
+    noise = (variances**2 / df).sum(axis=1)
+    return np.divide(variances.sum(axis=1) ** 2, noise, out=df.min(axis=1), where=noise > 0)

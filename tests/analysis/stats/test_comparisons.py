@@ -83,6 +83,19 @@ def test_a_gap_is_clustered_as_by_a_plain_jackknife(rng):
     assert (found.clusters, pair.df <= 7) == ({"category": 8}, True)
 
 
+def test_a_gap_with_a_handful_of_women_varies_at_least_as_all_faces_do(rng):
+    groups, female = np.repeat([0, 1], 30), np.arange(60) % 10 == 0
+    ages = np.where(female, groups, rng.normal(size=60))
+    (pair,) = compare(independent(ages), groups, NAMES, subtracted=female).pairs
+    men = sum(stats.sem(ages[~female & (groups == one)]) ** 2 for one in (0, 1))
+    assert pair.se**2 == pytest.approx(men + 2 * ages.var() / 3)
+
+
+def test_a_difference_of_rates_stays_within_one():
+    (pair,) = compare(independent(np.arange(6) > 2), np.repeat([0, 1], 3), NAMES).pairs
+    assert (pair.difference, pair.interval[1]) == (1, 1)
+
+
 def test_coders_who_differ_between_groups_are_the_sample(rng):
     coders = np.tile(np.arange(8), 100)
     values = rng.normal(0, 3, 8)[coders] + rng.normal(0, 0.1, 800)
