@@ -12,6 +12,7 @@ from analysis.findings import CODERS, Population
 from analysis.stats import voting
 from analysis.stats.clustered import Measurement, Shares
 from analysis.stats.comparisons import Comparison, compare
+from analysis.stats.gaps import Gaps
 from analysis.stats.jackknife import CODER, Labels, Ratios
 
 CLUSTER_COLUMNS = {
@@ -44,7 +45,7 @@ def read_clusters(
 
 
 def describe_population(
-    data: Dataset, measured: Measurement | Shares, units: str = "faces"
+    data: Dataset, measured: Measurement | Shares | Gaps, units: str = "faces"
 ) -> Population:
     nouns = dict(zip(_cluster_columns(data), CLUSTER_NOUNS.values(), strict=True)) | {CODER: CODERS}
 
@@ -67,7 +68,11 @@ def _cluster_columns(data: Dataset) -> list[str]:
 def _cluster_codes(data: Dataset, column: str) -> np.ndarray:
     if column in data.columns_of(["category"]):
         return levels.groups(data, column, blank=None).first(len(data.frame))
-    return np.where(data.is_blank(column), -1, data.codes(column))
+    if column != _cluster_columns(data)[-1]:
+        return levels.identifiers(data, column)
+    # Where faces' ids restart, so do those of their images.
+    codes = coding.combine(data.codes(column), *map(data.codes, data.id_scope()))
+    return np.where(data.is_blank(column), -1, codes)
 
 
 def take_rows(columns: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -76,7 +81,7 @@ def take_rows(columns: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.
 
 def member_codes(units: np.ndarray, groups: levels.Groups, *splits: np.ndarray) -> np.ndarray:
     """For each entry of `groups`, a code from 0 for its unit in its group and in `splits`."""
-    return coding.combine(pd.factorize(units[groups.rows])[0], groups.codes, *splits)
+    return coding.combine(coding.renumber(units[groups.rows]), groups.codes, *splits)
 
 
 def with_coders(
@@ -94,9 +99,10 @@ def with_coders(
         return ratios
     row_of = np.full(int(members.max(initial=-1)) + 1, -1)
     row_of[members[entries]] = np.arange(len(entries))
-    kept = (rows := row_of[members]) >= 0
-    labels = Labels.of_means(rows[kept], coders[kept], values[kept].astype(float))
-    return replace(ratios, labels=labels)
+    rows, values = row_of[members], np.asarray(values, float)
+    if not (kept := (rows >= 0) & ~np.isnan(values)).all():
+        rows, coders, values = rows[kept], coders[kept], values[kept]
+    return replace(ratios, labels=Labels.of_means(rows, coders, values))
 
 
 def compare_rates(

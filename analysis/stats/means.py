@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
-from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.contrasts import ALPHA, Estimate, make_estimate
 
 NEGLIGIBLE = 1e-12
 
@@ -50,8 +50,13 @@ def welch(female: np.ndarray, male: np.ndarray) -> Welch | None:
         return None
     is_male = np.repeat([False, True], [len(female), len(male)])
     values = np.concatenate([female, male])
-    (row,) = welch_by(np.zeros(len(values), dtype=int), 1, is_male, values).to_dict("records")
-    if np.isnan(row["se"]):
+    return only_test(welch_by(np.zeros(len(values), dtype=int), 1, is_male, values))
+
+
+def only_test(table: pd.DataFrame) -> Welch | None:
+    """The one row of a table such as `welch_by` gives. None if it has no test."""
+    (row,) = table.to_dict("records")
+    if np.isnan(row["p"]):
         return None
     bounds = (row.pop("low"), row.pop("high"))
     return Welch(**{str(name): value for name, value in row.items()}, interval=bounds)
@@ -69,7 +74,6 @@ def welch_by(groups: np.ndarray, size: int, male: np.ndarray, values: np.ndarray
         se[se < NEGLIGIBLE] = np.nan
         df = se**4 / (parts**2 / (n - 1)).sum(axis=1)
     gap = means[:, 1] - means[:, 0]
-    margin = stats.t.ppf(0.975, df) * se
     return pd.DataFrame(
         {
             "n_female": n[:, 0],
@@ -77,14 +81,17 @@ def welch_by(groups: np.ndarray, size: int, male: np.ndarray, values: np.ndarray
             "mean_female": means[:, 0],
             "mean_male": means[:, 1],
             "gap": gap,
-            "se": se,
-            "low": gap - margin,
-            "high": gap + margin,
-            "t": -gap / se,
-            "df": df,
-            "p": 2 * stats.t.sf(np.abs(gap / se), df),
+            **t_tests(gap, se, df),
         }
     )
+
+
+def t_tests(gaps: np.ndarray, se: np.ndarray, df: np.ndarray) -> dict[str, np.ndarray]:
+    """Signed as `Welch` is."""
+    df = np.where(np.isnan(se), np.nan, df)
+    margin, t = special.stdtrit(df, 1 - ALPHA / 2) * se, -gaps / se
+    bounds = {"low": gaps - margin, "high": gaps + margin}
+    return {"se": se, **bounds, "t": t, "df": df, "p": 2 * special.stdtr(df, -np.abs(t))}
 
 
 def paired(female: np.ndarray, male: np.ndarray) -> Paired | None:

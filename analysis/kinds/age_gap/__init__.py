@@ -32,7 +32,7 @@ class AgeGapOptions(LabelOptions):
     clusters: list[Column] = Field(
         default=[],
         max_length=3,
-        description="Cluster by these columns instead of category and person.",
+        description="Cluster by these columns instead of category, person and image.",
     )
     category_table: Source | None = Field(
         default=None,

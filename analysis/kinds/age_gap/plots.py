@@ -8,26 +8,28 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis import figures
 from analysis.datasets.ratings import Ratings
-from analysis.figures.elements import Series, plot_dots
-from analysis.results import with_bounds
-from analysis.stats.means import Welch, margin_of_mean
-from analysis.stats.shares import wilson_interval
+from analysis.figures.elements import Point, Series, plot_dots
+from analysis.stats.clustered import Shares
 
 YEARS_PER_BAR = 5
 
 
-def age_gap(female: np.ndarray, male: np.ndarray, test: Welch, age: Ratings) -> Figure:
+def age_gap(female: np.ndarray, male: np.ndarray, gap: Point, title: str, age: Ratings) -> Figure:
     figure = figures.new(height=3.4)
-    spread, means = figure.subplots(1, 2, width_ratios=[2.8, 1])
-    groups = {"Women": female, "Men": male}
-    _draw_distributions(spread, groups, age)
-    for x, (name, ages) in enumerate(groups.items()):
-        style = {"marker": figures.MARKERS[x], "color": figures.COLOURS[name]}
-        means.errorbar(x, ages.mean(), margin_of_mean(ages), **style)
-    means.set(xlim=(-0.6, 1.6), xticks=[0, 1], xticklabels=list(groups))
-    means.set_ylabel(f"{_mean_label(age)}, with 95% CI")
-    means.set_title(f"Gap {with_bounds(test.gap, test.interval, 2)}", fontsize=9)
+    spread, difference = figure.subplots(1, 2, width_ratios=[2.8, 1])
+    _draw_distributions(spread, {"Women": female, "Men": male}, age)
+    _draw_gap(difference, gap, title, f"Men minus women, in {age.unit}")
     return figure
+
+
+def _draw_gap(axes: Axes, gap: Point, title: str, label: str) -> None:
+    value, bounds = gap
+    axes.axhline(0, color=figures.GREY, linewidth=0.8)
+    axes.vlines(0, *(bounds or (value, value)), color=figures.BLACK, linewidth=1.3)
+    axes.plot(0, value, figures.MARKERS[0], color=figures.BLACK, ms=4.5)
+    axes.set(xticks=[], xlabel="With 95% CI", ylabel=label)
+    axes.margins(y=0.15)
+    axes.set_title(title, fontsize=9)
 
 
 def _mean_label(age: Ratings) -> str:
@@ -61,7 +63,7 @@ def _draw_distributions(axes: Axes, groups: dict[str, np.ndarray], age: Ratings)
 def gaps(series: Series, age: Ratings) -> Figure:
     rows = list(dict.fromkeys(row for points in series.values() for row in points))
     figure, axes = figures.new_plot(height=1.2 + 0.28 * len(rows))
-    plot_dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN])
+    plot_dots(axes, rows or [""], series, [figures.BLACK, figures.GREEN, figures.GREY])
     axes.axvline(0, color=figures.GREY, linewidth=0.8)
     axes.set_xlabel(f"Men minus women, in {age.unit}, with 95% CI")
     if len(series) > 1:
@@ -91,13 +93,16 @@ def categories(table: pd.DataFrame, age: Ratings) -> Figure:
     return figure
 
 
-def shares(female: np.ndarray, male: np.ndarray, words: str) -> Figure:
-    figure, axes = figures.new_plot(3.4, 3.2)
-    for name, young in {"Women": female, "Men": male}.items():
-        bounds = np.array(wilson_interval(int(young.sum()), len(young)))
-        errors = np.abs(bounds - young.mean())[:, None]
-        tick = f"{name}\n(n = {len(young):,})"
-        axes.bar(tick, young.mean(), 0.6, yerr=errors, color=figures.COLOURS[name])
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+def shares(young: Shares, sizes: tuple[int, int], gap: Point, title: str, words: str) -> Figure:
+    """`young` and `sizes` have the women's, then the men's."""
+    figure = figures.new(5, 3.2)
+    axes, difference = figure.subplots(1, 2, width_ratios=[2, 1])
+    rows = zip(("Women", "Men"), young.values, young.intervals, sizes, strict=True)
+    for name, share, bounds, n in rows:
+        errors = np.abs(bounds - share)[:, None]
+        axes.bar(f"{name}\n(n = {n:,})", share, 0.6, yerr=errors, color=figures.COLOURS[name])
     axes.set_ylabel(f"Share {words}, with 95% CI")
+    _draw_gap(difference, gap, title, "Women minus men")
+    for one in (axes, difference):
+        one.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from analysis.datasets.compared_groups import describe_population
 from analysis.datasets.ratings import Ratings
-from analysis.estimates import count_genders
+from analysis.estimates import count_genders, places_for
 from analysis.figures.elements import Point, Series
+from analysis.findings import Finding, Population
 from analysis.kinds.age_gap.model import Controlled, Model
+from analysis.kinds.age_gap.sample import Sample
 from analysis.results import (
     DisplayTable,
     Numbers,
@@ -16,24 +19,24 @@ from analysis.results import (
     p_value,
     percent,
     percent_interval,
+    with_bounds,
 )
 from analysis.stats.contrasts import ALPHA
+from analysis.stats.gaps import Gaps
 from analysis.stats.means import Paired, Welch
-from analysis.stats.shares import TwoShares
-from foundation.wording import count
+from foundation.wording import abridge
 
 Test = Welch | Paired | Model
 
 MAX_ROWS = 25
-MIN_CLUSTERS = 20
+AS_PUBLISHED = "As published"
 PUBLISHED = {
     "as_published": "Welch over faces",
     "category_means": "Welch over category means",
     "paired": "Paired by category",
 }
-RECOMMENDED = {
-    "recommended": "Welch, each face once",
-    "clustered": "The same gap, clustered",
+RECOMMENDED = {"recommended": "Over faces, each once"}
+CHECKS = {
     "within_categories": "Within categories",
     "category_and_coder_effects": "Category and coder effects",
     "coder_effects": "Coder effects",
@@ -41,63 +44,73 @@ RECOMMENDED = {
 METHODS_NOTE = (
     "The published method (Guilbeault, Delecourt and Desikan 2025) counts a face once for each "
     "place where it was found, gives a tied vote to the first answer, and treats faces as "
-    "independent. Counting each face once, and clustering those of one category or person, keeps "
-    "repeats from being counted as independent evidence."
+    "independent. Counting each face once, and allowing for what faces share, keeps repeats "
+    "from being counted as independent evidence."
 )
 
 
-def headline(test: Welch, models: dict[str, Model]) -> Welch | Model:
-    clustered = models.get("clustered", Model())
-    return clustered if _has_enough_clusters(clustered) else test
-
-
-def _has_enough_clusters(model: Model) -> bool:
-    return model.gap is not None and min(model.clusters.values(), default=0) >= MIN_CLUSTERS
-
-
-def build_result(numbers: Numbers, age: Ratings, *, perceived: bool) -> Result:
-    test, models = numbers["recommended"], numbers.get("models", {})
-    if test is None:
-        return Result(_no_gap_summary(numbers["women"]), numbers)
-    result = Result(_summary(test, models, age, perceived or age.is_binned), numbers)
-    result.shown = [_methods_table(numbers, age), _genders_table(test, numbers["women"], age)]
-    result.notes += [
-        f"No result for “{RECOMMENDED[key]}”. {model.why_not}"
-        for key, model in models.items()
+def build_result(numbers: Numbers, sample: Sample, found: Gaps, *, is_brief: bool) -> Result:
+    test, age = numbers["recommended"], sample.age
+    population = describe_population(sample.data, found)
+    method = "Welch’s test, with each face once"
+    if found.clusters:
+        method = f"each face once, with a jackknife over {list_clusters(found, population)}"
+    result = Result(_summary(test, sample, population), numbers)
+    result.headline = Finding("the gap", test.gap, test.interval, test.p, method, str(population))
+    tests = _tests(numbers, sample)
+    if len(tests) > 1:
+        result.shown.append(_checks_table(tests, age, list(found.fixed)))
+    result.shown.append(_genders_table(test, numbers["women"], age, is_check=not is_brief))
+    result.shown.append(_methods_table(tests, age))
+    result.details += [
+        f"No result for “{CHECKS[key]}”. {model.why_not}"
+        for key, model in numbers["models"].items()
         if model.why_not
     ]
-    sizes = {name: n for model in models.values() for name, n in model.clusters.items()}
-    for name, n in sizes.items():
-        few = f", and with fewer than {MIN_CLUSTERS} they are imprecise" * (n < MIN_CLUSTERS)
-        result.notes.append(
-            f"Clustered standard errors are based on {count(n, 'value')} of {name}{few}."
-        )
-    if (bias := numbers["coder_bias"]) and bias["to_reach_chance"]:
-        result.notes.append(_bias_note(bias["to_erase"], bias["to_reach_chance"], test, age))
+    if (bias := numbers["coder_bias"])["to_reach_chance"]:
+        notes = result.notes if sample.is_perceived else result.details
+        notes.append(_bias_note(bias["to_erase"], bias["to_reach_chance"], test, age))
     return result
 
 
-def _no_gap_summary(women: Numbers) -> str:
+def list_clusters(found: Gaps, population: Population) -> str:
+    """'30 categories and 25 coders'."""
+    nouns = population.sampled[1:]  # The first is the faces.
+    return abridge(
+        [f"{n:,} {noun}" for n, noun in zip(found.clusters.values(), nouns, strict=True)]
+    )
+
+
+def no_gap_summary(women: Numbers) -> str:
     sizes = women["n_female"], women["n_male"]
     if min(sizes) >= 2:
         return "Age does not vary among the women or among the men, so no gap can be tested."
     return f"A gap needs at least two faces of each gender, and there are {count_genders(*sizes)}."
 
 
-def _summary(test: Welch, models: dict[str, Model], age: Ratings, perceived: bool) -> str:
-    def size(gap: float) -> str:
-        return f"{decimal(abs(gap), 2)} {age.unit} {'younger' if gap >= 0 else 'older'}"
+def _summary(test: Welch, sample: Sample, population: Population) -> str:
+    places, unit = _places(test), sample.age.unit
+    gap, verb = decimal(test.gap, places), "look" if sample.is_perceived else "are"
+    evidence = f"95% CI {interval(test.interval, places)}, {p_phrase(test.p)}"
+    if test.p >= ALPHA:
+        return (
+            f"There is no significant gap in age{population.qualifier}: men’s mean minus women’s "
+            f"is {gap} {unit} ({evidence})."
+        )
+    size = f"{gap} {unit} younger"
+    if test.gap < 0:
+        size = f"{decimal(-test.gap, places)} {unit} older"
+        evidence = f"men minus women: {gap}, {evidence}"
+    return f"Women {verb} {size} than men, on average ({evidence}){population.qualifier}."
 
-    primary = headline(test, models)
-    method = "Welch" if primary is test else "clustered"
-    evidence = f"{method} t = {decimal(primary.t, 2)}, {p_phrase(primary.p)}"
-    finding = f"{'look' if perceived else 'are'} {size(test.gap)} than men"
-    within, also = models.get("within_categories", Model()), ""
-    if within.gap is not None and _has_enough_clusters(within):
-        also = f", and {size(within.gap)} within a category ({p_phrase(within.p)})"
-    if primary.p is not None and primary.p < ALPHA:
-        return f"Women {finding}, on average ({evidence}){also}."
-    return f"There is no significant gap overall: women {finding} ({evidence}){also}."
+
+def _places(test: Welch) -> int:
+    """Enough to tell the ends of the interval apart."""
+    return places_for(10 * test.se)
+
+
+def figure_title(test: Welch) -> str:
+    return f"Gap {with_bounds(test.gap, test.interval, _places(test))}"
 
 
 def _bias_note(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
@@ -112,7 +125,7 @@ def _bias_note(erase: float, weaken: float, test: Welch, age: Ratings) -> str:
     return sentence
 
 
-def _genders_table(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
+def _genders_table(test: Welch, women: Numbers, age: Ratings, *, is_check: bool) -> DisplayTable:
     low, high = women["interval"]
     rows = [
         [name, f"{n:,}", percent(share), percent_interval(bounds), decimal(mean)]
@@ -122,33 +135,57 @@ def _genders_table(test: Welch, women: Numbers, age: Ratings) -> DisplayTable:
         )
     ]
     mean = "Mean age bin" if age.is_binned else "Mean age"
-    return DisplayTable(["Group", "Faces", "Share", "95% CI", mean], rows, "Women and men")
+    columns = ["Group", "Faces", "Share", "95% CI", mean]
+    return DisplayTable(columns, rows, "Women and men", is_check=is_check)
 
 
-def _tests(numbers: Numbers) -> dict[str, dict[str, Test]]:
+def _tests(numbers: Numbers, sample: Sample) -> dict[str, dict[str, Test]]:
+    """By their standing, and then by their titles."""
     results = numbers | numbers["models"]
-    return {
-        method: {
+    standings = {"Recommended": RECOMMENDED, "Check": CHECKS}
+    if sample.is_of_the_papers_kind:
+        standings[AS_PUBLISHED] = PUBLISHED
+    tests = {
+        standing: {
             title: test
             for key, title in titles.items()
             if (test := results.get(key)) and test.gap is not None
         }
-        for method, titles in {"As published": PUBLISHED, "Recommended": RECOMMENDED}.items()
+        for standing, titles in standings.items()
     }
+    return {standing: titled for standing, titled in tests.items() if titled}
 
 
-def _methods_table(numbers: Numbers, age: Ratings) -> DisplayTable:
+def _checks_table(
+    tests: dict[str, dict[str, Test]], age: Ratings, fixed: list[str]
+) -> DisplayTable:
+    """`fixed` are the clusters that the headline does not generalise over either."""
     rows = [
-        [f"{method}: {title}", _size(test), *_cells(test)]
-        for method, tests in _tests(numbers).items()
-        for title, test in tests.items()
+        [f"{standing}: {title}", decimal(test.gap), interval(test.interval), p_value(test.p)]
+        for standing, titled in tests.items()
+        for title, test in titled.items()
+        if standing != AS_PUBLISHED or title == PUBLISHED["as_published"]
     ]
-    same = numbers["as_published"] == numbers["recommended"] and not numbers["models"]
+    notes = [
+        f"“{title}” is about these values of {abridge(own)} alone."
+        for title, test in tests.get("Check", {}).items()
+        if isinstance(test, Model) and (own := [name for name in test.fixed if name not in fixed])
+    ]
+    title = f"The gap in {age.unit}: men minus women"
+    return DisplayTable(["Method", "Gap", "95% CI", "p"], rows, title, " ".join(notes), True)
+
+
+def _methods_table(tests: dict[str, dict[str, Test]], age: Ratings) -> DisplayTable:
+    rows = [
+        [f"{standing}: {title}", _size(test), *_cells(test)]
+        for standing, titled in tests.items()
+        for title, test in titled.items()
+    ]
     return DisplayTable(
         ["Method", "n", "Gap", "95% CI", "t", "df", "p"],
         rows,
-        f"The gap in {age.unit}: men minus women (t is women minus men, as in the paper)",
-        METHODS_NOTE + " Here the two are the same." * same,
+        f"Each test of the gap, in {age.unit} (the gap is men minus women; t is women minus men)",
+        METHODS_NOTE if AS_PUBLISHED in tests else "",
     )
 
 
@@ -165,8 +202,8 @@ def _points(tests: dict[str, Test]) -> dict[str, Point]:
     return {name: (test.gap, test.interval) for name, test in tests.items() if test.gap is not None}
 
 
-def method_points(numbers: Numbers) -> Series:
-    return {method: _points(tests) for method, tests in _tests(numbers).items()}
+def method_points(numbers: Numbers, sample: Sample) -> Series:
+    return {standing: _points(tests) for standing, tests in _tests(numbers, sample).items()}
 
 
 def control_points(controlled: dict[str, Controlled]) -> Series:
@@ -176,7 +213,7 @@ def control_points(controlled: dict[str, Controlled]) -> Series:
     }
 
 
-def controls_table(controlled: dict[str, Controlled]) -> DisplayTable:
+def controls_table(controlled: dict[str, Controlled], sample: Sample) -> DisplayTable:
     rows = [
         [name, _size(pair.model), decimal(pair.without.gap), *_cells(pair.model)]
         for name, pair in controlled.items()
@@ -184,15 +221,15 @@ def controls_table(controlled: dict[str, Controlled]) -> DisplayTable:
     reasons = [
         f"{name}: {pair.model.why_not}" for name, pair in controlled.items() if pair.model.why_not
     ]
-    note = (
-        "As published, each control is added alone. Adding all together is recommended, since "
-        "controls can offset each other."
-    )
+    note = "Controls can offset each other, so see the row with all together."
+    if sample.is_of_the_papers_kind:
+        note = f"As published, each control is added alone. {note}"
     return DisplayTable(
         ["Control", "Labels", "Gap without", "Gap with", "95% CI", "t", "df", "p"],
         rows,
         "With controls",
         " ".join([note] * (len(controlled) > 1) + reasons),
+        is_check=True,
     )
 
 
@@ -210,7 +247,9 @@ def group_points(table: pd.DataFrame) -> Series:
     }
 
 
-def group_table(table: pd.DataFrame, column: str) -> DisplayTable:
+def group_table(
+    table: pd.DataFrame, column: str, fixed: list[str], *, is_check: bool
+) -> DisplayTable:
     columns = [column, "Women", "Men", "Share of women", "Gap", "95% CI", "p"]
     rows = []
     for row in _largest(table).to_dict("records"):
@@ -222,51 +261,14 @@ def group_table(table: pd.DataFrame, column: str) -> DisplayTable:
             rows[-1] += [decimal(row["within_gap"]), interval(bounds)]
     columns += ["Within categories", "95% CI"] if "within_gap" in table else []
     cut = f": the {MAX_ROWS} largest of {len(table):,}" if len(table) > MAX_ROWS else ""
-    lacking = table["p"].isna().any()
-    note = "A test needs two women, two men and ages that vary." if lacking else ""
-    return DisplayTable(columns, rows, f"By {column}{cut}", note)
-
-
-def no_shares_summary(women: Numbers, words: str) -> str:
-    sizes = women["n_female"], women["n_male"]
-    if all(sizes):
-        return f"Either every face is {words} or none is, so the shares cannot be compared."
-    return f"Shares can be compared only with both genders, and there are {count_genders(*sizes)}."
-
-
-def shares_summary(test: TwoShares, clustered: Model | None, words: str) -> str:
-    p = clustered.p if clustered and _has_enough_clusters(clustered) else test.p
-    return (
-        f"{percent(test.share_female)} of women and {percent(test.share_male)} of men "
-        f"are {'labelled ' * (words == 'young')}{words} ({p_phrase(p)})."
-    )
-
-
-def _percentage_points(difference: float) -> str:
-    return decimal(100 * difference, 1)
-
-
-def shares_table(
-    published: TwoShares, plain: TwoShares, clustered: Model | None, words: str
-) -> DisplayTable:
-    both = [
-        percent(plain.share_female),
-        percent(plain.share_male),
-        _percentage_points(plain.difference),
-    ]
-    tests = {
-        "As published: two proportions, with Yates’s correction": (None, published.p),
-        "Recommended: without it, with Newcombe’s interval": (plain.interval, plain.p),
-    }
-    if clustered and clustered.gap is not None and clustered.p is not None:
-        tests["Recommended: clustered"] = (clustered.interval, clustered.p)
+    notes = []
+    if table["p"].isna().any():
+        notes.append("A test needs two women, two men and ages that vary.")
+    if fixed:
+        notes.append(
+            f"Where a group has too few values of {abridge(fixed)}, its interval is about those "
+            "alone."
+        )
     return DisplayTable(
-        ["Method", "Women", "Men", "Difference, points", "95% CI", "p"],
-        [
-            [name, *both, " to ".join(map(_percentage_points, bounds or ())), p_value(p)]
-            for name, (bounds, p) in tests.items()
-        ],
-        f"The share of faces that are {words}",
-        "The published test is assumed to be R’s default, whose correction overstates p in small "
-        "samples. Only the clustered test allows for faces that share a person or a category.",
+        columns, rows, f"By {column}{cut} (the gap is men minus women)", " ".join(notes), is_check
     )

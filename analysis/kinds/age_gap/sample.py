@@ -2,22 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import coding, face_sets, faces, labels, levels, parsers, ratings, sources
+from analysis.datasets import (
+    coding,
+    compared_groups,
+    face_sets,
+    faces,
+    labels,
+    levels,
+    parsers,
+    ratings,
+    sources,
+)
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.faces import Answers
 from analysis.datasets.ratings import Ratings
 from analysis.interface import Source
 from analysis.kinds.age_gap import AgeGapOptions
 from analysis.results import TooLittleDataError
+from analysis.stats.jackknife import Ratios
 from foundation.errors import UserError
 from foundation.options.messages import mention, mention_column
 from foundation.tables import values
 from foundation.tables.reader import column_key
-from foundation.vocabulary import AGE_BINS, NON_BINARY
+from foundation.vocabulary import AGE_BINS, MAX_AGE, NON_BINARY
 from foundation.wording import count
 
 YOUNG = "young"
@@ -38,17 +50,73 @@ class Sample:
     """Each face that a majority saw as female or as male, once."""
     category_columns: list[str]
     """The columns that came from the table of categories."""
+    clusters: dict[str, np.ndarray]
+    """For each label, what its face shares with others, such as a category or a photograph."""
+    coders: np.ndarray | None
+
+    @property
+    def has_several_labels(self) -> bool:
+        return bool(len(self.answers.faces) > self.answers.faces.max() + 1)
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether faces may share anything, a coder included."""
+        return bool(self.clusters) or self.coders is not None
+
+    @property
+    def is_perceived(self) -> bool:
+        return self.coders is not None or self.has_several_labels or self.age.is_binned
+
+    @property
+    def is_of_the_papers_kind(self) -> bool:
+        """A published set of faces, or images by category that coders put in the paper's bins."""
+        is_coded = self.coders is not None and len(self.age.bin_words) == len(AGE_BINS)
+        return face_sets.uses_set_labels(self.data) or bool(is_coded and self.categories)
+
+    @property
+    def widest_gap(self) -> float:
+        """No interval goes beyond it."""
+        if self.age.key == YOUNG:
+            return 1
+        return len(self.age.bin_words) - 1 if self.age.is_binned else MAX_AGE
+
+    @cached_property
+    def ages(self) -> Ratios:
+        """One row for each of `faces`."""
+        return self.ratios(self.faces, self.faces["age"].to_numpy(), self.answers.ages)
+
+    def ratios(
+        self,
+        table: pd.DataFrame,
+        by_face: np.ndarray,
+        by_label: np.ndarray,
+        groups: levels.Groups | None = None,
+    ) -> Ratios:
+        """`table` has one row per face or, with `groups`, per face and group."""
+        clusters = compared_groups.take_rows(self.clusters, table["row"].to_numpy())
+        ratios = Ratios.of_means(by_face, table["face"].to_numpy(), clusters)
+        members, coders = self.answers.faces, self.coders
+        if groups and coders is not None:
+            members = compared_groups.member_codes(members, groups)
+            coders, by_label = coders[groups.rows], by_label[groups.rows]
+        entries = table["entry"].to_numpy()
+        return compared_groups.with_coders(ratios, entries, members, coders, by_label)
 
     def as_published(self) -> pd.DataFrame:
         """One row per face, source, search and category. A tie goes to the first answer."""
-        groups = levels.Groups(rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""])
-        if column := self.data.column("category"):
-            groups = levels.groups(self.data, column, blank="")
+        groups = self.categories
+        if groups is None:
+            groups = levels.Groups(
+                rows := np.arange(len(self.data.frame)), np.zeros_like(rows), [""]
+            )
+        elif not groups.has_each_row(len(self.data.frame)):
+            groups = levels.groups(self.data, self.data.require("category"), blank="")
         kept = ~self.answers.gender.equals(NON_BINARY)[groups.rows]
         occurrences = labels.occurrence_codes(
             self.data, self.data.columns_of(["source", "variant"])
         )
-        groups = replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
+        if not kept.all():
+            groups = replace(groups, rows=groups.rows[kept], codes=groups.codes[kept])
         return faces.keep_binary(self.answers.by_group(groups, *occurrences).assign(tied=False))
 
 
@@ -66,7 +134,7 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
             "No resolved face has both a gender and an age, so there is no gap."
         )
     answers = Answers(faces.face_ids(data), gender, age.values)
-    all_faces = answers.combine(np.arange(len(data.frame)))
+    all_faces = answers.each_face
     kept = faces.keep_binary(all_faces)
     tied = int(all_faces["votes"][all_faces["tied"]].sum())
     data.dropped["the vote on gender is tied"] += tied
@@ -78,7 +146,12 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     if categories and not categories.names:
         categories = None
     data.notes += _ambiguity_notes(data, options, answers.faces, age)
-    return Sample(data, answers, age, categories, kept, category_columns)
+    # Coders are allowed for by their labels, and not as a cluster of faces.
+    clusters = compared_groups.read_clusters(
+        data, answers.faces, data.column("coder") or "", options.clusters
+    )
+    coders = labels.coder_ids(data)
+    return Sample(data, answers, age, categories, kept, category_columns, clusters, coders)
 
 
 def _ambiguity_notes(
@@ -124,7 +197,7 @@ def _default_range(data: Dataset, age: Ratings) -> tuple[float, float]:
         advice = f", or keep a range of ages with, for example, {mention('age_range', (low, high))}"
         ratings.reject_impossible(data, age, advice)
     data.notes.append(
-        f"Only ages {low} to {high} are kept, as in the paper, because the table has "
+        f"Only ages {low} to {high} are kept, because the table has "
         f"{count(int(impossible.sum()), 'impossible age')}, such as {age.values[impossible][0]:g} "
         f"({data.locate(impossible)}). Choose another range with {mention('age_range')}."
     )

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
-from statsmodels.stats import proportion
 
+from analysis.stats import regression
 from tests.support.label_tables import numbers, rejected, report, saved, simulated_labels
 from tests.support.reference import shared
 
@@ -40,10 +40,13 @@ def path(labels, tmp_path_factory):
     return saved(tmp_path_factory.mktemp("labels"), labels.drop(columns="male"))
 
 
-def ols(table, terms, cluster="category"):
-    groups = {"groups": pd.factorize(table[cluster])[0]}
-    fit = smf.ols(f"age_bin ~ male {terms}", table).fit(cov_type="cluster", cov_kwds=groups)
-    return fit.params["male"], fit.bse["male"]
+def ols(table, terms):
+    return smf.ols(f"age_bin ~ male {terms}", table).fit().params["male"]
+
+
+def in_years(faces):
+    table = faces.assign(gender=np.where(faces["male"], "male", "female")).drop(columns="male")
+    return table.rename(columns={"age_bin": "age"})
 
 
 def welch(table):
@@ -79,26 +82,131 @@ def test_the_three_published_tests_equal_scipy(path, faces):
         ours = found[key]
         assert [ours["t"], ours["df"], ours["p"]] == pytest.approx([test[0], test.df, test[1]])
         assert ours["interval"] == pytest.approx([-one for one in test.confidence_interval()[::-1]])
-    women = (faces["male"] == 0).sum()
-    assert found["women"]["interval"] == pytest.approx(
-        proportion.proportion_confint(women, len(faces), method="wilson")
+
+
+def test_the_headline_is_the_gap_over_faces_and_allows_for_categories_and_coders(path, faces):
+    found = numbers("age-gap", path)
+
+    headline, ours, clustered = (
+        found["headline"],
+        found["recommended"],
+        found["models"]["clustered"],
     )
+    assert headline["estimate"] == pytest.approx(ols(faces, ""))
+    for one in (ours, clustered):
+        assert (one["gap"], one["interval"], one["p"]) == tuple(headline.values())[:3]
+    assert ours["se"] > 2 * found["as_published"]["se"]
+    assert clustered["clusters"] == {"category": 30, "coder": 25}
+    assert headline["population"] == "faces, categories and coders like these"
+    low, high = headline["ci"]
+    assert found["summary"] == (
+        f"Women look 0.96 age bins younger than men, on average (95% CI {low:.2f} to {high:.2f}, "
+        "p < 0.001)."
+    )
+
+
+def test_the_share_of_women_is_exact_alone_and_wider_in_categories(faces):
+    table = in_years(faces)
+    exact = stats.binomtest(int((faces["male"] == 0).sum()), len(faces)).proportion_ci()
+
+    alone = numbers("age-gap", table[["gender", "age"]])["women"]["interval"]
+    low, high = numbers("age-gap", table)["women"]["interval"]
+
+    assert alone == pytest.approx(list(exact))
+    assert high - low > 2 * (exact.high - exact.low)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "words"),
+    [
+        ({"categories": 4}, ", for these categories"),
+        ({"categories": 1, "coders": 3}, ", for this category and by these coders"),
+        ({"categories": 5, "coders": 5}, ""),
+    ],
+)
+def test_fewer_than_five_categories_or_coders_are_not_generalised_from(sizes, words):
+    assert numbers("age-gap", simulated_labels(200, **sizes))["summary"].endswith(f"){words}.")
+
+
+def test_older_women_keep_the_sign_of_the_gap(faces):
+    table = in_years(faces.assign(male=1 - faces["male"]))
+
+    found = numbers("age-gap", table)
+
+    assert found["headline"]["ci"][1] < 0
+    assert found["summary"].startswith(
+        "Women are 0.96 years older than men, on average (men minus women: −0.96, 95% CI −1."
+    )
+
+
+def test_an_interval_stays_within_the_scale():
+    table = pd.DataFrame({"gender": list("ffmm"), "age_bin": [1, 2, 3, 7], "source": "a"})
+
+    found = numbers("age-gap", table, by=["source"])
+
+    (group,) = found["by"]["source"]
+    assert found["headline"]["ci"] == [group["low"], group["high"]] == [-6, 6]
+
+
+def test_the_published_method_is_shown_only_for_its_kind_of_data(path, faces):
+    ours = report("age-gap", in_years(faces), young_below=4, controls=["source", "category"])
+
+    assert "As published: Welch over faces" in report("age-gap", path).to_text(full=False)
+    assert "published" not in ours.to_text()
+    assert ours.to_dict()["as_published"]["t"] == pytest.approx(welch(faces).statistic)
+
+
+def test_the_short_report_recommends_one_estimate(path):
+    text = report("age-gap", path).to_text(full=False)
+
+    assert (text.count("Recommended"), len(text.splitlines()) <= 25) == (1, True)
 
 
 def test_the_models_equal_statsmodels_and_find_the_planted_gap(path, labels, faces):
     found = numbers("age-gap", path)["models"]
 
-    assert [found["clustered"]["gap"], found["clustered"]["se"]] == pytest.approx(ols(faces, ""))
-    # statsmodels counts the category dummies in its correction for small samples, and fixest not.
-    for key, table, terms, rest in (
-        ("within_categories", faces, "+ C(category)", 2),
-        ("category_and_coder_effects", labels, "+ C(category) + C(coder)", 26),
+    for key, table, terms in (
+        ("within_categories", faces, "+ C(category)"),
+        ("category_and_coder_effects", labels, "+ C(category) + C(coder)"),
     ):
-        gap, se = ols(table, terms)
-        scale = np.sqrt((len(table) - rest - 29) / (len(table) - rest))
-        assert [found[key]["gap"], found[key]["se"]] == pytest.approx([gap, se * scale])
+        assert found[key]["gap"] == pytest.approx(ols(table, terms))
+        assert found[key]["clusters"] == {"category": 30, "coder": 25}
         assert found[key]["interval"][0] < 0.5 < found[key]["interval"][1]
-    assert found["clustered"]["gap"] > 0.8
+
+
+def test_without_coders_the_gap_within_categories_has_cr2_errors(faces):
+    found = numbers("age-gap", in_years(faces))["models"]["within_categories"]
+
+    fit = regression.fit(faces, "age_bin", ["male"], effects=["category"], clusters=["category"])
+    assert found["interval"] == pytest.approx(fit.estimate("male").interval)
+
+
+def test_coders_who_differ_in_their_gap_widen_every_interval(labels):
+    leaning = (pd.factorize(labels["coder"])[0] % 2 - 0.5) * 4 * labels["male"]
+    plain = labels.rename(columns={"age_bin": "age"}).drop(columns="male")
+
+    def widths(table):
+        found = numbers("age-gap", table.assign(age=table["age"] + 20), **asked)
+        models = [*found["models"].values(), found["controls"]["face_size"]["model"]]
+        groups = [
+            group[f"{kind}high"] - group[f"{kind}low"]
+            for group in found["by"]["source"]
+            for kind in ("", "within_")
+        ]
+        return np.array([*(np.ptp(model["interval"]) for model in models), *groups])
+
+    asked = {"by": ["source"], "controls": ["face_size"]}
+    assert (widths(plain.assign(age=plain["age"] + leaning)) > 2 * widths(plain)).all()
+
+
+def test_photographs_whose_ids_restart_are_not_merged():
+    face = np.tile(np.arange(12), 2)
+    table = pd.DataFrame({"source": np.repeat(["a", "b"], 12), "face": face, "image": face // 4})
+    table = table.assign(gender=list("fm") * 12, age=20 + np.arange(24) * 7 % 11)
+
+    found = numbers("age-gap", table, ids_within=["source"])
+
+    assert found["models"]["clustered"]["clusters"] == {"image": 6}
 
 
 def test_many_photographs_of_one_person_are_clustered(tmp_path):
@@ -114,9 +222,10 @@ def test_many_photographs_of_one_person_are_clustered(tmp_path):
         gender_codes=["0=female", "1=male"],
     )
 
-    clustered = found["models"]["clustered"]
-    assert [clustered["gap"], clustered["se"]] == pytest.approx(ols(table, "", "name"))
-    assert found["recommended"]["p"] < 0.05 < clustered["p"]
+    people = table.groupby("name").mean()
+    assert found["recommended"]["t"] == pytest.approx(welch(people).statistic)
+    assert found["as_published"]["p"] < 0.05 < found["headline"]["p"]
+    assert found["headline"]["population"] == "faces and people like these"
     assert found["summary"].startswith("There is no significant gap")
 
 
@@ -125,9 +234,10 @@ def test_by_a_column_equals_only_that_value(path, faces):
     alone = numbers("age-gap", path, only=["source=wikipedia"])
 
     assert [one["group"] for one in found] == ["Google", "Wikipedia"]
-    assert found[1]["t"] == pytest.approx(welch(faces[faces["source"] == "Wikipedia"]).statistic)
-    assert found[1]["t"] == pytest.approx(alone["recommended"]["t"])
-    assert found[1]["within_gap"] == pytest.approx(alone["models"]["within_categories"]["gap"])
+    assert found[1]["gap"] == pytest.approx(ols(faces[faces["source"] == "Wikipedia"], ""))
+    assert [found[1]["low"], found[1]["high"]] == pytest.approx(alone["headline"]["ci"])
+    within = [found[1]["within_low"], found[1]["within_high"]]
+    assert within == pytest.approx(alone["models"]["within_categories"]["interval"])
     with rejected(r"no row has 'Gogle'.*Did you mean 'Google'"):
         numbers("age-gap", path, only=["source=Gogle"])
 
@@ -156,8 +266,11 @@ def test_controls_equal_statsmodels(tmp_path, path, labels):
         ("all together", known, everything),
     ):
         ours = found["controls"][name]
-        assert [ours["model"]["gap"], ours["model"]["se"]] == pytest.approx(ols(rows, terms)), name
-        assert ours["without"]["gap"] == pytest.approx(ols(rows, "")[0]), name
+        assert ours["model"]["gap"] == pytest.approx(ols(rows, terms)), name
+        assert ours["without"]["gap"] == pytest.approx(ols(rows, "")), name
+    fit = regression.fit(table, "age_bin", ["male", "face_size"], clusters=["category", "coder"])
+    ours = found["controls"]["image_features"]["model"]
+    assert ours["interval"] == pytest.approx(fit.estimate("male").interval)
     assert any("words.csv has no row for 2 values of category" in note for note in found["notes"])
 
 
@@ -184,13 +297,12 @@ def test_a_control_that_is_gender_by_another_name_gives_no_coefficient(tmp_path,
 
 
 def test_the_stated_coder_bias_undoes_the_result(tmp_path, faces):
-    table = faces.assign(gender=np.where(faces["male"], "male", "female")).drop(columns="male")
-    table = table.rename(columns={"age_bin": "age"})
+    table = in_years(faces)
     bias = numbers("age-gap", saved(tmp_path, table))["coder_bias"]
 
     def corrected(by):
         older = table.assign(age=table["age"] + by * (table["gender"] == "female"))
-        return numbers("age-gap", saved(tmp_path, older))["models"]["clustered"]
+        return numbers("age-gap", saved(tmp_path, older))["recommended"]
 
     assert corrected(bias["to_erase"])["gap"] == pytest.approx(0, abs=1e-9)
     assert corrected(bias["to_reach_chance"])["p"] == pytest.approx(0.05)
@@ -242,10 +354,17 @@ def test_a_young_or_old_label_gets_the_two_proportion_test(tmp_path):
 
     plain = found["young"]["recommended"]
     assert plain["interval"] == pytest.approx([0.0524, 0.3339], abs=5e-5)
-    assert plain["p"] == pytest.approx(proportion.proportions_ztest([56, 48], [70, 80])[1])
+    assert tuple(found["headline"].values())[:3] == (
+        plain["difference"],
+        plain["interval"],
+        plain["p"],
+    )
     yates = 150 * (abs(56 * 32 - 14 * 48) - 75) ** 2 / (70 * 80 * 104 * 46)
     assert found["young"]["as_published"]["chi_square"] == pytest.approx(yates)
-    assert found["summary"] == "80.0% of women and 60.0% of men are labelled young (p = 0.008)."
+    assert found["summary"] == (
+        "80.0% of women and 60.0% of men are labelled young, a difference of 20.0 points "
+        "(95% CI 5.2 to 33.4, p = 0.008)."
+    )
 
 
 @pytest.mark.parametrize(
