@@ -82,5 +82,11 @@ def findings(result):
     return {key: value for key, value in result.items() if key not in ("source", "read_as")}
 
 
+def means_by_gender(result):
+    """Of the age gap. Unlike its interval, they do not depend on the coders and the clusters."""
+    keys = ("n_female", "n_male", "mean_female", "mean_male", "gap")
+    return {key: result["recommended"][key] for key in keys}
+
+
 def counts(result):
     return tuple(result["read_as"][name] for name in ("faces", "coders", "labels"))

@@ -10,7 +10,7 @@ from corpus.models import ImageOccurrence
 from corpus.signals import visibility_changed
 from foundation.tables import catalog, writer
 from tests.support.analyses import work
-from tests.support.label_tables import counts, findings, numbers, report
+from tests.support.label_tables import counts, findings, means_by_gender, numbers, report
 from tests.support.labelling import labelled_study, make_collection
 
 
@@ -36,7 +36,7 @@ def test_two_studies_of_one_collection_are_two_waves_of_its_faces(waves, tmp_pat
     for inputs in (waves, files, [waves[0], files[1]]):
         found = numbers("age-gap", *inputs)
         assert counts(found) == (8, 6, 48)
-        assert (found["recommended"], size(found["as_published"])) == (alone["recommended"], 8)
+        assert (means_by_gender(found), size(found["as_published"])) == (means_by_gender(alone), 8)
         assert "test_retest" in numbers("agreement", *inputs)
     assert numbers("representation", *waves)["n"] == 8
     assert "8 faces are in several inputs" in command("analyze", "consensus", "spring", "autumn")

@@ -10,6 +10,7 @@ from analysis.datasets.label_tables.evidence import Verdict
 from analysis.datasets.roles import LABEL_ROLES
 from tests.support.label_tables import (
     counts,
+    means_by_gender,
     numbers,
     offered,
     rejected,
@@ -24,7 +25,7 @@ APART = pd.concat([FIRST, SECOND.assign(face=SECOND["face"] + 200)])
 
 
 def gap(*tables, **options):
-    return numbers("age-gap", *tables, **options)["recommended"]
+    return means_by_gender(numbers("age-gap", *tables, **options))
 
 
 def relabelled(table):
@@ -43,7 +44,7 @@ def test_inputs_that_each_number_their_faces_are_not_merged(tmp_path, pattern):
 
     found = numbers("age-gap", *paths, by=["source"])
 
-    assert (found["recommended"], counts(found)) == (gap(APART), (400, 24, 1200))
+    assert (means_by_gender(found), counts(found)) == (gap(APART), (400, 24, 1200))
     assert {row["group"]: row["gap"] for row in found["by"]["source"]} == pytest.approx(
         {"Google": gap(FIRST)["gap"], "Wikipedia": gap(SECOND)["gap"]}
     )
@@ -118,7 +119,7 @@ def test_inputs_may_differ_in_names_shape_and_columns():
 
     for other in (named, wide, plain):
         assert gap(FIRST, other) == gap(APART)
-        assert gap(other, FIRST)["t"] == pytest.approx(gap(APART)["t"])
+        assert gap(other, FIRST)["gap"] == pytest.approx(gap(APART)["gap"])
 
 
 def test_a_column_can_be_chosen_for_one_input(tmp_path):

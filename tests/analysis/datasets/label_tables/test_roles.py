@@ -4,17 +4,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.label_tables import counts, numbers, offered, rejected, report, simulated_labels
+from tests.support.label_tables import (
+    counts,
+    means_by_gender,
+    numbers,
+    offered,
+    rejected,
+    report,
+    simulated_labels,
+)
 
 LABELS = simulated_labels(120, categories=5, coders=12)[
     ["face", "coder", "gender", "age_bin", "category"]
 ]
-RIGHT = numbers("age-gap", LABELS)["recommended"]
+RIGHT = means_by_gender(numbers("age-gap", LABELS))
 FILES = LABELS["face"].map("f{:03}.jpg".format)
 
 
 def gap(table, **options):
-    return numbers("age-gap", table, **options)["recommended"]
+    return means_by_gender(numbers("age-gap", table, **options))
 
 
 @pytest.mark.parametrize("name", ["stimulus", "Picture No", "img_name", "Target ID", "photo_url"])
@@ -109,7 +117,7 @@ def test_rejected_rows_are_left_out_of_a_table_with_no_known_layout():
 
     found = numbers("age-gap", pd.concat([LABELS.assign(Status="Approved"), spam]))
 
-    assert (found["recommended"], found["dropped"]["rejected"]) == (RIGHT, 120)
+    assert (means_by_gender(found), found["dropped"]["rejected"]) == (RIGHT, 120)
 
 
 def test_a_tables_own_age_groups_are_bins_in_their_order():
