@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from analysis.stats import fixed_effects, multiway
@@ -127,7 +126,8 @@ class Sandwich:
 def intersect(ways: Sequence[np.ndarray]) -> np.ndarray:
     cells, *others = ways
     for other in others:
-        cells = pd.factorize(cells.astype(np.int64) * fixed_effects.levels(other) + other)[0]
+        pairs = cells.astype(np.int64) * fixed_effects.levels(other) + other
+        cells = np.unique(pairs, return_inverse=True)[1]
     return cells
 
 
