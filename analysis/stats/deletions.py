@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-MAX_SLOTS_PER_KEY = 4
-"""Up to this, keys are counted in an array. Sparser ones are sorted, which is slower."""
+MAX_SLOTS_PER_ROW = 4
+"""Up to this, clusters by cells are summed in an array. Beyond it they are sorted."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Covariance:
     cells: np.ndarray
     size: int
 
+    @classmethod
+    def of_variances(cls, variances: np.ndarray) -> "Covariance":
+        return cls(np.sqrt(variances), None, np.arange(len(variances)), len(variances))
+
     @cached_property
     def diagonal(self) -> np.ndarray:
         return np.bincount(self.cells, self.values**2, self.size).astype(float)
@@ -31,12 +35,6 @@ class Covariance:
         edges = np.append(_run_starts(self.clusters), len(self.clusters))
         root = sparse.csr_array((self.values, self.cells, edges), (len(edges) - 1, self.size))
         return (root.T @ root).tocoo()
-
-    def compact(self) -> "Covariance":
-        """A diagonal one needs only an entry for each cell."""
-        if self.clusters is not None:
-            return self
-        return Covariance(np.sqrt(self.diagonal), None, np.arange(self.size), self.size)
 
     def of(self, contrasts: np.ndarray) -> np.ndarray:
         return np.asarray(contrasts.T @ (self.matrix @ contrasts))
@@ -69,6 +67,7 @@ class Deletions:
     df_by_size: bool
     """As in `Ratios`."""
     copies: np.ndarray | None = None
+    """How many clusters each entry stands for. Only where each entry is a cluster."""
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -93,9 +92,10 @@ class Deletions:
         return emptied
 
     def covariance(self, counts: np.ndarray) -> Covariance:
-        changes = self.changes * np.sqrt(1 - 1 / np.maximum(counts, 1))[self.cells]
-        changes[np.isnan(changes)] = 0
-        return self._cross_products(changes)
+        changes = self.changes
+        if self.emptied.any():
+            changes = np.nan_to_num(changes)
+        return self._cross_products(changes, 1 - 1 / np.maximum(counts, 1))
 
     @cached_property
     def _concentration(self) -> tuple[np.ndarray, Covariance]:
@@ -103,8 +103,7 @@ class Deletions:
         totals = np.bincount(self.cells, self._times_copies(self.sizes))
         parts = (self.sizes if self.df_by_size else self.sizes**2) / totals[self.cells] ** 2
         sums = np.bincount(self.cells, self._times_copies(parts), self.size)
-        parts *= np.sqrt(self.counts / np.maximum(self.counts - 1, 1))[self.cells]
-        return sums, self._cross_products(parts).compact()
+        return sums, self._cross_products(parts, self.counts / np.maximum(self.counts - 1, 1))
 
     def df(self, contrasts: np.ndarray) -> float:
         """Satterthwaite's, from the clusters' sizes alone."""
@@ -125,22 +124,33 @@ class Deletions:
     def _times_copies(self, values: np.ndarray) -> np.ndarray:
         return values if self.copies is None else values * self.copies
 
-    def _cross_products(self, values: np.ndarray) -> Covariance:
-        weighted = values if self.copies is None else values * np.sqrt(self.copies)
-        return Covariance(weighted, self.clusters, self.cells, self.size)
+    def _cross_products(self, values: np.ndarray, factors: np.ndarray) -> Covariance:
+        """`factors` scale each cell's variance."""
+        if self.clusters is None:
+            squares = np.bincount(self.cells, self._times_copies(values**2), self.size)
+            return Covariance.of_variances(squares * factors)
+        scaled = values * np.sqrt(factors)[self.cells]
+        return Covariance(scaled, self.clusters, self.cells, self.size)
 
 
-def sum_by_key(
-    keys: np.ndarray, *columns: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """The distinct keys in order, with each one's number of rows and each column's sums."""
-    if keys.max() < MAX_SLOTS_PER_KEY * len(keys):
+def sum_entries(
+    clusters: np.ndarray, cells: np.ndarray, *columns: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Each cluster and cell that has rows, in order, with their number and each column's sums."""
+    size, most = int(cells.max()) + 1, int(clusters.max())
+    if most * size < MAX_SLOTS_PER_ROW * len(cells):
+        keys = clusters * np.int64(size) + cells
         distinct = np.flatnonzero(rows := np.bincount(keys))
-        return distinct, rows[distinct], [np.bincount(keys, one)[distinct] for one in columns]
-    order = np.argsort(keys)
-    starts = _run_starts(keys := keys[order])
-    sums = [np.add.reduceat(one[order], starts) for one in columns]
-    return keys[starts], np.diff(starts, append=len(keys)), sums
+        sums = (np.bincount(keys, one)[distinct] for one in columns)
+        return *np.divmod(distinct, size), rows[distinct], *sums
+    # Narrow integers are sorted by radix, in linear time.
+    order = np.lexsort(
+        (cells.astype(np.min_scalar_type(size)), clusters.astype(np.min_scalar_type(most)))
+    )
+    clusters, cells = clusters[order], cells[order]
+    starts = _run_starts(clusters, cells)
+    sums = (np.add.reduceat(one[order], starts) for one in columns)
+    return clusters[starts], cells[starts], np.diff(starts, append=len(cells)), *sums
 
 
 def _run_starts(*columns: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.stats import multiway
 from analysis.stats.contrasts import MIN_SAMPLED, Spread
-from analysis.stats.deletions import Covariance, Deletions, sum_by_key
+from analysis.stats.deletions import Covariance, Deletions, sum_entries
 from analysis.stats.fixed_effects import count_used, is_nested
 from analysis.stats.multiway import Way
 
@@ -197,8 +197,7 @@ class Jackknife:
         """`above` and `below` are what the cells lose. Without `clusters`, each row is one."""
         size, rows = len(self._totals), np.broadcast_to(1.0, len(cells))
         if clusters is not None:
-            keys, rows, (above, below) = sum_by_key(clusters * np.int64(size) + cells, above, below)
-            clusters, cells = np.divmod(keys, size)
+            clusters, cells, rows, above, below = sum_entries(clusters, cells, above, below)
         # In place, since there may be millions of labels.
         left = self._totals[cells]
         is_emptied = below >= (1 - NEGLIGIBLE) * left
@@ -227,11 +226,12 @@ class Jackknife:
         """A lone unit varies as all rows do, and a rate at least as Agresti and Coull's does."""
         ratios, cells, n = self._ratios, self._cells, self._units.counts
         above, below = ratios.numerators, ratios.denominators
-        residuals = above - below * (ratios.times @ above) / (ratios.times @ below)
-        of_one = (ratios.times @ residuals**2) / (ratios.times @ below**2)
-        least = np.where(self._units.emptied, of_one, 0.0)
-        if sides is not None:  # A handful of women may be alike by luck.
-            least = np.maximum(least, of_one / n * (np.bincount(sides, n) < MIN_SAMPLED)[sides])
+        # A handful of women may be alike by luck.
+        few = np.zeros(len(n)) if sides is None else (np.bincount(sides, n) < MIN_SAMPLED)[sides]
+        least = np.where(self._units.emptied, 1.0, few / n)
+        if least.any():
+            residuals = above - below * (ratios.times @ above) / (ratios.times @ below)
+            least *= (ratios.times @ residuals**2) / (ratios.times @ below**2)
         if ratios.events is None:
             return least
         rate = np.bincount(cells, ratios.events * ratios.times) / np.bincount(cells, ratios.times)
@@ -302,7 +302,7 @@ class Jackknife:
             units = self._ratios.units[labels.rows].astype(np.int64)
             keys = units * (labels.coders.max() + 1) + labels.coders
             same_label = np.unique(keys, return_inverse=True)[1]
-        single = delete(same_label, kept).covariance(coders.counts).compact()
+        single = delete(same_label, kept).covariance(coders.counts)
         return [_Clustering(CODER, coders, coders.covariance(coders.counts), single)]
 
 

@@ -68,6 +68,8 @@ def _regress(
         name for name, codes in clusters.items() if name != FACE and count_used(codes) < MIN_SAMPLED
     ]
     clusters = {name: codes for name, codes in clusters.items() if name not in fixed}
+    if clusters.keys() - {FACE, CODER}:  # Any other cluster holds whole faces.
+        clusters.pop(FACE, None)
     # The prefixes keep a user's column apart from the outcome, whatever it is called.
     columns = {AGE: ages, MALE: male} | {f" {name}": column for name, column in controls.items()}
     columns |= {f"  {name}": codes for name, codes in clusters.items()}

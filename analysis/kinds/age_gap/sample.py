@@ -146,12 +146,19 @@ def build_sample(data: Dataset, options: AgeGapOptions) -> Sample:
     if categories and not categories.names:
         categories = None
     data.notes += _ambiguity_notes(data, options, answers.faces, age)
-    # Coders are allowed for by their labels, and not as a cluster of faces.
-    clusters = compared_groups.read_clusters(
-        data, answers.faces, data.column("coder") or "", options.clusters
-    )
+    clusters = _read_clusters(data, options, answers.faces)
     coders = labels.coder_ids(data)
     return Sample(data, answers, age, categories, kept, category_columns, clusters, coders)
+
+
+def _read_clusters(data: Dataset, options: AgeGapOptions, ids: np.ndarray) -> dict[str, np.ndarray]:
+    """Those that join faces. Coders are allowed for by their labels instead."""
+    clusters = compared_groups.read_clusters(
+        data, ids, data.column("coder") or "", options.clusters
+    )
+    return {
+        name: codes for name, codes in clusters.items() if not coding.is_implied(ids, codes + 1)
+    }
 
 
 def _ambiguity_notes(
