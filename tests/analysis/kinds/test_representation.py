@@ -146,8 +146,8 @@ def test_repeated_images_are_clustered_as_statsmodels_does(tmp_path, results):
     scale = np.sqrt(images / (images - 1))
     (nurse, _), (change,) = (numbers["recommended"][name] for name in ("gender", "interaction"))
     expected = (theirs.params["query[nurse]"], theirs.bse["query[nurse]"] * scale)
-    assert (nurse["log_odds"], nurse["log_odds_se"]) == pytest.approx(expected, 1e-7)
-    assert change["log_odds_se"] == pytest.approx(theirs.t_test([-1, 1, 0, 0]).sd.item() * scale)
+    assert (nurse["log_odds"], nurse["log_odds_se"]) == pytest.approx(expected, 0.02)  # CR2.
+    assert change["log_odds_se"] == pytest.approx(theirs.t_test([-1, 1, 0, 0]).sd.item(), 0.03)
     assert numbers["recommended"]["anova"]["clustered"]["query"]["p"] == pytest.approx(change["p"])
     assert numbers["distinct_images"] == images
 
