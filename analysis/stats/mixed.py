@@ -75,7 +75,7 @@ class _Satterthwaite(Inference):
         return make_joint_test(wald, q, float(2 * mean / (mean - q)) if mean else 2.0)
 
     def _spread(self, contrasts: np.ndarray) -> tuple[np.ndarray, float | None]:
-        return contrasts.T @ self._classical @ contrasts, self._df(contrasts[:, 0])
+        return contrasts.T @ self._classical @ contrasts, min(map(self._df, contrasts.T))
 
     def _df(self, weights: np.ndarray) -> float:
         noise = ((self.changes @ weights @ weights) ** 2).sum()

@@ -5,11 +5,11 @@ few events, each row's variance is taken as if its group had two more of each an
 and Coull (1998). A row's leverage h stands for one over its group's size.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from analysis.stats.contrasts import Inference, Span
+from analysis.stats.contrasts import Inference, JointTest, Span
 
 MIN_INCREASE = 0.2
 """What two more events add to the variance from ten. A smaller increase is not made."""
@@ -17,14 +17,21 @@ MIN_INCREASE = 0.2
 
 @dataclass(frozen=True)
 class _Padded(Inference):
+    inner: Inference = field(kw_only=True)
     plain: np.ndarray = field(kw_only=True)
     extra: np.ndarray = field(kw_only=True)
 
+    def joint(self, indices: list[int]) -> JointTest | None:
+        is_rare = self._is_rare(np.eye(len(self.plain))[:, indices])
+        return super().joint(indices) if is_rare else self.inner.joint(indices)
+
     def _spread(self, contrasts: np.ndarray) -> tuple[np.ndarray, float | None]:
-        covariance, df = super()._spread(contrasts)
-        plain, extra = (contrasts.T @ part @ contrasts for part in (self.plain, self.extra))
-        is_rare = (extra.diagonal() > MIN_INCREASE * plain.diagonal()).any()
-        return covariance + extra * is_rare, df
+        covariance, df = self.inner._spread(contrasts)
+        return covariance + contrasts.T @ self.extra @ contrasts * self._is_rare(contrasts), df
+
+    def _is_rare(self, contrasts: np.ndarray) -> bool:
+        plain, extra = (np.diag(contrasts.T @ one @ contrasts) for one in (self.plain, self.extra))
+        return bool((extra > MIN_INCREASE * plain).any())
 
 
 def pad(
@@ -39,4 +46,5 @@ def pad(
     padded = (fitted + 2 * leverage) / (1 + 4 * leverage)
     influence = basis @ root.T * (weights > 0)[:, None]
     plain, total = (influence.T * (p * (1 - p)) @ influence for p in (fitted, padded))
-    return _Padded(**vars(inference), plain=plain, extra=total - plain)
+    shared = {one.name: getattr(inference, one.name) for one in fields(Inference)}
+    return _Padded(**shared, inner=inference, plain=plain, extra=total - plain)

@@ -55,6 +55,11 @@ class Variable:
             return [0]
         return range(len(self.levels) - 1) if self.sum_coded else range(1, len(self.levels))
 
+    @cached_property
+    def is_indicator(self) -> bool:
+        """Whether it is a number that is only ever 0 or 1."""
+        return self.levels is None and bool(np.isin(self.values, (0, 1)).all())
+
     def coded(self, level: int | None, values: np.ndarray) -> np.ndarray:
         if self.levels is None:
             return values
@@ -113,6 +118,17 @@ class Design:
             for name, level in column.items():
                 variable = self.variables[name]
                 matrix[:, index] *= variable.coded(level, variable.values)
+        return matrix
+
+    def matrix_with(self, matrix: np.ndarray, changed: Mapping[str, np.ndarray]) -> np.ndarray:
+        """A copy of its `matrix`, as it would be if some variables had these values."""
+        matrix = matrix.copy(order="F")
+        for index, column in enumerate(self.columns):
+            if column.keys() & changed.keys():
+                matrix[:, index] = 1
+                for name, level in column.items():
+                    variable = self.variables[name]
+                    matrix[:, index] *= variable.coded(level, changed.get(name, variable.values))
         return matrix
 
     def margin(self, at: Mapping[str, Any], balanced: bool = False) -> np.ndarray:

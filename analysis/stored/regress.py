@@ -4,6 +4,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.regress import KIND, RegressOptions
+from analysis.kinds.regress.sampling import noun_for
 from analysis.stored import labels, tables
 from crowd.models import Study
 from foundation.tables import catalog
@@ -16,7 +17,7 @@ def from_study(study: Study, options: RegressOptions) -> Dataset:
     wanted = {"status", *_mentioned_columns(options, list(table.columns))}
     data = labels.from_study(study) if name == "labels" else None
     if data is None or not wanted <= set(data.frame.columns):
-        data = tables.to_dataset(study, table, {*wanted, "participant", "coder"})
+        data = tables.to_dataset(study, table, {*wanted, *filter(noun_for, table.columns)})
     # The others stay as empty columns, so that a mistyped name gets the right suggestion.
     empty = pd.Categorical([None]).repeat(len(data.frame))
     data.frame = data.frame.assign(**{key: empty for key in table.columns if key not in data.frame})
@@ -27,5 +28,6 @@ def from_study(study: Study, options: RegressOptions) -> Dataset:
 def _mentioned_columns(options: RegressOptions, columns: list[str]) -> list[str]:
     entries = [options.outcome or "", *options.terms, *options.interactions, *options.effects]
     entries += [*options.clusters, *options.factors, *options.baselines, *options.where]
+    entries += options.random
     text = " ".join(map(column_key, entries))
     return [column for column in columns if column_key(column) in text]

@@ -1,188 +1,282 @@
-"""Build a regression's columns and terms from its options, and fit it."""
+"""Fit the regression that the options ask for: linear, mixed, logistic or ordinal."""
 
-import operator
-import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
-from analysis.datasets import coding, levels, row_tables, statuses
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.roles import LABEL_ROLES
-from analysis.kinds.regress import KIND, RegressOptions
-from analysis.results import TooLittleDataError
-from analysis.stats import regression
-from analysis.stats.terms import crossed, parts
+from analysis.kinds.regress import RegressOptions, random_effects
+from analysis.kinds.regress.columns import Columns
+from analysis.results import Numbers
+from analysis.stats import logit, margins, mixed, ordinal, rare_events, regression
+from analysis.stats.contrasts import MIN_SAMPLED, Estimate, Inference, ModelFitError, Span
+from analysis.stats.margins import Means, Probabilities
+from analysis.stats.terms import INTERCEPT, Design, label
 from foundation.errors import UserError
-from foundation.options import split_pair
 from foundation.options.messages import mention
-from foundation.tables import values
-from foundation.tables.reader import find_column
+from foundation.wording import abridge
 
-CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-MAX_COLUMNS_PER_INTERACTION = 4
-PEOPLE = [*KIND.roles["person"].usual_names, *LABEL_ROLES["coder"].usual_names, "subject", "id"]
-FACES = [*LABEL_ROLES["unit"].usual_names, *LABEL_ROLES["image"].usual_names]
+MIN_ROWS_PER_EFFECT = 20
+"""With T rows for each fixed effect, log odds are too large by about one part in T."""
+CLUSTERED = "errors clustered by {} (CR2, with Satterthwaite's degrees of freedom)"
 
 
-def fit_model(data: Dataset, options: RegressOptions) -> regression.Fit:
-    if not options.outcome or not (options.terms or options.interactions):
-        raise UserError(
-            f"Name the column to explain with {mention('outcome')}, and those that explain it with "
-            f"{mention('terms')}. "
-            f"{data.source} has: {', '.join(data.offered)}."
-        )
-    outcome, terms = data.require_column(options.outcome), _parse_terms(data, options)
-    effects, clusters, factors = (
-        list(dict.fromkeys(map(data.require_column, names)))
-        for names in (options.effects, options.clusters, options.factors)
-    )
-    variables = list(dict.fromkeys(name for term in terms for name in term))
-    if outcome in (*variables, *effects):
-        raise UserError(f"{outcome} is the outcome, so it cannot also explain it.")
-    roles = {"outcome": outcome, "terms": variables, "effects": effects, "clusters": clusters}
-    data.read_as.set_roles({role: named for role, named in roles.items() if named})
-    for name, columns_there in data.columns_by_file.items() if data.inputs_column else ():
-        for column in (outcome, *variables, *effects, *clusters):
-            if column not in columns_there:
-                raise UserError(f"{name} has no column {column}, so none of its rows can be used.")
-    _keep_rows(data, options, {outcome, *variables})
-    _unstack(data, [outcome, *variables, *effects, *clusters])
-    baselines = _parse_baselines(data, options, [outcome, *variables])
+@dataclass(frozen=True)
+class Model:
+    columns: Columns
+    linear: regression.Fit
+    """Least squares, which names the coefficients and says which the terms cannot tell apart."""
+    family: str
+    method: str
+    errors: str
+    """The name of the recommended ones in `inferences`."""
+    inferences: dict[str, Inference]
+    predictions: Means | Probabilities
+    numbers: Numbers = field(default_factory=dict)
+    """What only its family has in the JSON."""
 
-    columns = {name: _read_identifiers(data, name, options) for name in (*effects, *clusters)}
-    for name in variables:
-        if name in (*factors, *baselines) or not data.is_numeric(name):
-            columns[name] = _read_factor(data, name, baselines.get(name))
-        else:
-            columns[name] = _read_numbers(data, name)
-    label, outcomes = _read_outcome(data, outcome, baselines.get(outcome))
-    frame = pd.DataFrame(
-        {name: column.array for name, column in {**columns, label: outcomes}.items()}
-    )
-    return regression.fit(frame, label, terms, effects=effects, clusters=clusters)
+    @property
+    def design(self) -> Design:
+        return self.linear.design
 
+    @property
+    def names(self) -> list[str]:
+        """Thresholds take the intercept's place."""
+        return self.design.names[1:] if self.family == "ordinal" else self.linear.names
 
-def _unstack(data: Dataset, modelled: list[str]) -> None:
-    """A layout may have made several rows of a respondent's one. It still counts only once here."""
-    if data.layout and (repeated := data.frame.index.duplicated()).any():
-        rows = pd.factorize(data.frame.index)[0]
-        if coding.combine(rows, *map(data.codes, modelled)).max() == rows.max():
-            data.frame = data.frame[~repeated]
-        elif coder := data.layout.roles.get("coder"):
-            data.found["person"] = coder
+    @cached_property
+    def coefficients(self) -> dict[str, dict[str, Estimate]]:
+        """By kind of error, those that have a valid estimate."""
+        return {errors: self._estimate_all(errors) for errors in self.inferences}
 
-
-def _parse_terms(data: Dataset, options: RegressOptions) -> list[tuple[str, ...]]:
-    terms: dict[frozenset[str], tuple[str, ...]] = {}
-    for text in (*options.terms, *options.interactions):
-        is_column = text in data.frame.columns or (
-            text in options.terms and bool(data.find_column(text))
-        )
-        names = [text] if is_column else re.split(r"[:*×]", text)
-        group = list(dict.fromkeys(data.require_column(name.strip()) for name in names))
-        if len(group) > MAX_COLUMNS_PER_INTERACTION:
-            raise UserError(f"'{text}' combines more than {MAX_COLUMNS_PER_INTERACTION} columns.")
-        for term in map(parts, crossed(*group)):
-            terms.setdefault(frozenset(term), term)
-    return sorted(terms.values(), key=len)
-
-
-def _keep_rows(data: Dataset, options: RegressOptions, modelled: set[str]) -> None:
-    conditions = []
-    for text in options.where:
-        if not (match := CONDITION.fullmatch(text.strip())):
-            raise UserError(
-                f"{mention('where')}: write '{text}' like arm=image, arm!=control or age>=18."
-            )
-        conditions.append((data.require_column(match[1]), match[2], match[3]))
-    # A user who asks about the status wants the rows that would otherwise be left out.
-    if data.column("status") not in {*modelled, *(column for column, _, _ in conditions)}:
-        statuses.keep_counted(data)
-    if data.frame.empty:
-        raise TooLittleDataError("There are no rows that count yet.")
-    data.drop_each(
-        {
-            f"fails the condition {' '.join(condition)}": ~_meets_condition(data, *condition)
-            for condition in conditions
+    @cached_property
+    def marginal_effects(self) -> dict[str, list[Estimate | None]]:
+        """By coefficient, on each answer's probability. A linear model has none."""
+        if not isinstance(self.predictions, Probabilities):
+            return {}
+        return {
+            name: self.predictions.effects(index)
+            for index, name in enumerate(self.design.names)
+            if index and name in self.coefficients[self.errors]
         }
+
+    def why_not(self, name: str) -> str:
+        """Why a coefficient has no valid estimate."""
+        if name in self.linear.unidentified or self.columns.clusters:
+            return self.linear.why_not(name)
+        return "it rests on a single row"
+
+    def _estimate_all(self, errors: str) -> dict[str, Estimate]:
+        inference, found = self.inferences[errors], {}
+        for name in self.names:
+            index = self.design.names.index(name)
+            if estimate := inference.contrast(np.eye(1, len(inference.span.scale), index)[0]):
+                is_ours = errors in (self.errors, "intercepts_only")
+                found[name] = self._bounded(estimate, index) if is_ours else estimate
+        return found
+
+    def _bounded(self, estimate: Estimate, index: int) -> Estimate:
+        if not isinstance(self.predictions, Means):
+            return estimate
+        low, high = self.predictions.bounds
+        limit = (high - low) * margins.largest_effect(self.design, index)
+        return margins.bounded(estimate, *((-limit, limit) if index else (low, high)))
+
+
+def check_options(options: RegressOptions) -> None:
+    chosen = {name for name, value in options if value}
+    for name in ("random_slopes", "intercepts_only"):
+        if name in chosen and not options.random:
+            raise UserError(f"{mention(name)} is for a mixed model: add {mention('random')}.")
+    for pair in (
+        ("random", "clusters"),
+        ("random", "effects"),
+        ("random", "independent_rows"),
+        ("clusters", "independent_rows"),
+        ("random_slopes", "intercepts_only"),
+    ):
+        if chosen.issuperset(pair):
+            raise UserError(f"Use either {' or '.join(map(mention, pair))}, not both.")
+    if options.family != "linear" and options.random:
+        raise UserError(
+            f"{mention('random')} is for linear models. With {mention('family', options.family)}, "
+            f"use {mention('clusters', options.random)}."
+        )
+    if options.family != "linear" and options.balanced:
+        raise UserError(f"{mention('balanced')} is for linear models.")
+
+
+def fit_model(data: Dataset, columns: Columns, options: RegressOptions) -> Model:
+    if options.family != "linear":
+        return _fit_log_odds(columns, options.family)
+    if columns.random:
+        return _fit_mixed(data, columns, options)
+    fit = _least_squares(columns, clusters=columns.clusters, robust=True)
+    inference, bounds = _allow_for_two_values(fit.inference(), columns, fit.design)
+    inferences = {str(errors): one for errors, one in fit.inferences.items()}
+    inferences[fit.errors] = inference
+    errors = CLUSTERED.format(abridge(columns.clusters)) if fit.clusters else "robust errors (HC2)"
+    means = Means(fit.design, inference, options.balanced, _mean_effect(columns, fit), bounds)
+    return Model(
+        columns, fit, "linear", f"least squares, with {errors}", fit.errors, inferences, means
     )
 
 
-def _meets_condition(data: Dataset, column: str, sign: str, value: str) -> pd.Series:
-    """Alternatives are joined by a bar, as in source=google|bing."""
-    if sign in ORDERINGS:
+def _least_squares(columns: Columns, **errors: Any) -> regression.Fit:
+    return regression.fit(
+        columns.frame, columns.outcome.label, columns.terms, effects=columns.effects, **errors
+    )
+
+
+def _allow_for_two_values(
+    inference: Inference, columns: Columns, design: Design
+) -> tuple[Inference, tuple[float, float]]:
+    """Also returns the range of the outcome's mean."""
+    outcome = columns.frame[columns.outcome.label].to_numpy(float)
+    low, high = float(outcome.min()), float(outcome.max())
+    if not np.isin(outcome, (low, high)).all():
+        return inference, margins.UNBOUNDED
+    matrix = design.matrix()
+    chances = (matrix @ Span.of(matrix).solve(matrix, outcome) - low) / (high - low)
+    return rare_events.pad(inference, matrix, chances, 1 / (high - low)), (low, high)
+
+
+def _mean_effect(columns: Columns, fit: regression.Fit) -> Estimate | None:
+    """The mean of what the terms leave, with the fixed effects' values taken as a sample."""
+    if not fit.effects:
+        return None
+    solution = [fit.inference().value(weights) or 0 for weights in np.eye(fit.design.width)]
+    left = columns.frame[fit.outcome] - fit.design.matrix() @ np.array(solution)
+    ways = [*fit.clusters, *(name for name, size in fit.effects.items() if size >= MIN_SAMPLED)]
+    frame = columns.frame.assign(**{fit.outcome: left})
+    return regression.fit(frame, fit.outcome, [], clusters=ways, robust=True).estimate(INTERCEPT)
+
+
+def _fit_mixed(data: Dataset, columns: Columns, options: RegressOptions) -> Model:
+    fit = _least_squares(columns)
+    design, matrix = fit.design, fit.design.matrix()
+    outcome = columns.frame[fit.outcome].to_numpy(float)
+    slopes = random_effects.choose_slopes(data, columns, design, options)
+
+    def fit_with(slopes: random_effects.Slopes) -> mixed.Mixed:
+        groupings = {
+            group: mixed.Grouping(columns.codes(group), design.indices((), *terms))
+            for group, terms in slopes.items()
+        }
+        return mixed.fit(matrix, outcome, groupings)
+
+    data.progress("Fitting the mixed model", 0, 1)
+    simplest = found = fit_with({group: [] for group in slopes})
+    if has_slopes := any(slopes.values()):
         try:
-            return ORDERINGS[sign](data.numbers(column), values.number(value))
-        except ValueError as error:
-            raise UserError(f"{mention('where', column + sign + value)}: {error}.") from None
-    factor = levels.factor(data, column)
-    what = f"{column} called"
-    wanted = [
-        levels.find_level(alternative, factor.cat.categories, what)
-        for alternative in value.split("|")
-    ]
-    return factor.notna() & ~factor.isin(wanted) if sign == "!=" else factor.isin(wanted)
+            found = fit_with(slopes)
+        except ModelFitError as error:
+            raise ModelFitError(
+                f"{error} Name fewer slopes with {mention('random_slopes')}, or use "
+                f"{mention('clusters', columns.random)} instead."
+            ) from None
+    inference, bounds = _allow_for_two_values(found.inference, columns, design)
+    inferences = {"classical": fit.inference(), "mixed": inference}
+    if has_slopes:
+        inferences["intercepts_only"] = simplest.inference
+    numbers: Numbers = {"sigma": found.residual_variance**0.5, "r2": None}
+    numbers["random"] = {
+        group: {"levels": int(columns.codes(group).max()) + 1, "slopes": list(map(label, terms))}
+        for group, terms in slopes.items()
+    }
+    numbers |= random_effects.to_numbers(found, design, slopes)
+    method = (
+        "a linear mixed model (REML, with Satterthwaite's degrees of freedom) with "
+        + random_effects.describe(slopes)
+    )
+    means = Means(design, inference, options.balanced, None, bounds)
+    return Model(columns, fit, "linear", method, "mixed", inferences, means, numbers)
 
 
-def _parse_baselines(data: Dataset, options: RegressOptions, modelled: list[str]) -> dict[str, str]:
-    baselines = {}
-    for text in options.baselines:
-        name, value = split_pair(text, "baselines", "gender=male")
-        if (column := data.require_column(name)) not in modelled:
-            raise UserError(f"{mention('baselines')}: {column} is not in the model.")
-        baselines[column] = value
-    return baselines
+def _fit_log_odds(columns: Columns, family: str) -> Model:
+    design, outcome = _design_with_dummies(columns, family), columns.outcome
+    scale, answers = np.unique(columns.frame[outcome.label].to_numpy(float), return_inverse=True)
+    matrix = design.matrix()
+    working = _maximise(columns, family, design, matrix, answers)
+    fit = _least_squares(columns, clusters=columns.clusters)
+
+    inferences, errors, how = {"classical": working.classical()}, "classical", "classical errors"
+    if columns.clusters:
+        errors, how = "clustered", CLUSTERED.format(abridge(columns.clusters))
+        inferences[errors] = working.clustered(list(map(columns.codes, columns.clusters)))
+    inference = inferences[errors]
+    numbers: Numbers = {"df": fit.df - len(scale) + 2, "sigma": None, "r2": None, "r2_within": None}
+    reported: dict[int, dict[str, Any]] = {1: {}}
+    if family == "ordinal":
+        words = list(map(outcome.word, scale.tolist()))
+        reported = {code: {outcome.column: word} for code, word in enumerate(words)}
+        thresholds = {
+            f"{words[k]}|{words[k + 1]}": inference.contrast(weights)
+            for k, weights in enumerate(ordinal.threshold_weights(design.width, len(words) - 1))
+        }
+        numbers |= {"answers": words, "thresholds": {} if fit.effects else thresholds}
+        method = f"ordinal (proportional odds) regression, in log odds, with {how}"
+    else:
+        odds = matrix @ working.solution
+        inference = rare_events.pad(inference, matrix, special.expit(odds), logit.slope(odds))
+        method = f"logistic regression's average marginal effect on the probability, with {how}"
+    chances = Probabilities(design, matrix, working.solution, inference, reported, not fit.effects)
+    return Model(columns, fit, family, method, errors, inferences, chances, numbers)
 
 
-def _read_identifiers(data: Dataset, column: str, options: RegressOptions) -> pd.Series:
-    ids = codes = levels.identifiers(data, column)
-    if _restarts(data, column, options):
-        ids = coding.combine(codes + 1, data.codes(data.inputs_column))
-    return pd.Series(np.where(codes < 0, np.nan, ids))
-
-
-def _restarts(data: Dataset, column: str, options: RegressOptions) -> bool:
-    """A category is the same one in every input, but participant 1 or face 1 may not be."""
-    if column == data.column("person") or find_column([column], PEOPLE) is not None:
-        return row_tables.ids_restart(data, [column], "people", options.same_people)
-    is_face = find_column([column], FACES) is not None
-    return is_face and row_tables.ids_restart(data, [column], "faces", options.same_faces)
-
-
-def _read_factor(data: Dataset, column: str, baseline: str | None) -> pd.Series:
-    factor = levels.factor(data, column)
-    if baseline is None:
-        return factor
-    first = levels.find_level(baseline, factor.cat.categories, f"{column} called")
-    return factor.cat.reorder_categories([first, *factor.cat.categories.drop(first)])
-
-
-def _read_numbers(data: Dataset, column: str) -> pd.Series:
-    try:
-        return data.numbers(column)
-    except UserError as error:
+def _design_with_dummies(columns: Columns, family: str) -> Design:
+    """The fixed effects come last, so that the other columns are those of least squares."""
+    frame = columns.frame
+    for name in columns.effects:
+        if any(name in term for term in columns.terms):
+            raise UserError(f"{name} is a term, so it cannot also be a fixed effect.")
+    if sum(frame[name].nunique() for name in columns.effects) * MIN_ROWS_PER_EFFECT > len(frame):
         raise UserError(
-            f"{error} If it is categorical, add {mention('factors', column)}."
-        ) from None
-
-
-def _read_outcome(data: Dataset, column: str, baseline: str | None) -> tuple[str, pd.Series]:
-    if data.is_numeric(column):
-        return column, data.numbers(column)
-    factor = _read_factor(data, column, baseline)
-    words = list(factor.cat.categories)
-    if len(words) > 2 and (scale := data.value_labels.get(column)):
-        data.notes.append(f"The outcome is the code that the file gives each value of {column}.")
-        return column, factor.astype(object).map(scale).astype(float)
-    if len(words) > 2:
-        raise UserError(
-            f"The outcome {column} holds {len(words):,} different words ({', '.join(words[:4])}"
-            f"{', …' if len(words) > 4 else ''}), and needs numbers or two values. "
-            f"Keep two with {mention('where', f'{column}={words[0]}|{words[1]}')}."
+            f"The fixed effects of {abridge(columns.effects)} have fewer than "
+            f"{MIN_ROWS_PER_EFFECT} rows each on average, which would bias the {family} model's "
+            f"log odds. Use {mention('clusters', columns.effects)} in their place, or "
+            f"{mention('family', 'linear')}."
         )
-    if len(words) < 2:
-        state = "does not vary" if words else "is empty"
-        raise TooLittleDataError(f"The column {column} {state}, so there is nothing to explain.")
-    return f"share with {column} = {words[1]}", factor.cat.codes.where(factor.notna()).astype(float)
+    frame = frame.astype(dict.fromkeys(columns.effects, "category"))
+    return regression.checked_design(frame, [*columns.terms, *columns.effects], False)
+
+
+def _maximise(
+    columns: Columns, family: str, design: Design, matrix: np.ndarray, answers: np.ndarray
+) -> logit.WorkingModel:
+    """Raises ModelFitError unless the terms have finite estimates.
+
+    A fixed effect may be infinite: its rows then say nothing about the terms.
+    """
+    if not answers.any():
+        raise ModelFitError(
+            f"Every row has the same {columns.outcome.column}, so there is nothing to explain."
+        )
+    if (span := Span.of(matrix)).rank == 1:
+        raise ModelFitError("No term varies, so no effect can be estimated.")
+    if family == "logistic":
+        working = logit.fit_matrix(matrix, answers.astype(float), np.ones(len(answers)))
+    elif matrix.size * (answers.max() + 1) <= regression.MAX_CELLS:
+        working = ordinal.fit(matrix, answers)
+    else:
+        raise ModelFitError("There are too many rows, coefficients and answers for one model.")
+    units = np.eye(len(working.solution))
+    separated = [
+        design.names[index]
+        for index in design.indices(*columns.terms)
+        if span.identifies(units[index, : design.width])
+        and not working.span.identifies(units[index])
+    ]
+    if separated:
+        raise ModelFitError(
+            f"The model has no estimates, because of separation: {columns.outcome.column} is "
+            f"predicted perfectly in some or all rows, so the log odds of {abridge(separated)} "
+            f"have no finite value. Merge or leave out rare values, or use "
+            f"{mention('family', 'linear')}."
+        )
+    if not working.has_converged:
+        raise ModelFitError("The model did not converge, so it has no estimates.")
+    return working

@@ -1,4 +1,4 @@
-"""Partial-effect plots."""
+"""A regression's effects, and its partial-effect plots."""
 
 from itertools import groupby
 from textwrap import fill
@@ -8,6 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from analysis import figures
+from analysis.figures.elements import plot_dots
+from analysis.findings import Finding
 from analysis.stats.margins import POINTS_ON_A_LINE, Margin
 
 MAX_HORIZONTAL_TICKS = 6
@@ -16,6 +18,15 @@ DASHES = ["-", "--", "-.", ":"]
 
 def describe_point(at: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {_format_value(value)}" for name, value in at.items())
+
+
+def effects(findings: list[Finding], quantity: str) -> Figure:
+    figure, axes = figures.new_plot(5.4, 1.1 + 0.26 * len(findings))
+    points = {one.name: (one.estimate, one.ci) for one in findings}
+    axes.axvline(0, color=figures.GREY, linewidth=0.8)
+    plot_dots(axes, list(points), {"": points}, [figures.BLUE])
+    axes.set(xlabel=fill(f"Difference in {quantity}, with 95% CI", 66), ylabel="Term")
+    return figure
 
 
 def partial_effect(margins: list[Margin], grid: dict[str, list[Any]], outcome: str) -> Figure:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import stats
 
 from tests.support.experiments import Volunteer, make_experiment
 from tests.support.label_tables import rejected
@@ -58,8 +59,9 @@ def test_the_command_matches_statsmodels_with_dummies(command, tmp_path, table):
 
 
 def test_marginal_means_and_joint_tests_match_statsmodels(tmp_path, table):
-    path, model = saved(tmp_path, table), {"outcome": "age", "interactions": ["gender*site"]}
-    theirs = smf.ols("age ~ gender * site + rank", table).fit()
+    path = saved(tmp_path, table)
+    model = {"outcome": "age", "interactions": ["gender*site"], "independent_rows": True}
+    theirs = smf.ols("age ~ gender * site + rank", table).fit(cov_type="HC2")
     sites = pd.DataFrame({"site": ["bing", "google", "wiki"], "rank": table["rank"].mean()})
     for balanced, over in ((False, table), (True, sites)):
         report = analysed("regress", path, **model, terms=["rank"], balanced=balanced)
@@ -70,11 +72,13 @@ def test_marginal_means_and_joint_tests_match_statsmodels(tmp_path, table):
         assert found["mean"] == pytest.approx(rows.predicted_mean.mean(), 1e-8)
     at = {"site": "wiki", "gender": "Male"}
     (found,) = (one for one in report.to_dict()["marginal_means"] if one["at"] == at)
-    assert found["interval"] == pytest.approx(rows.conf_int()[2].tolist(), 1e-8)
-    test = theirs.compare_f_test(smf.ols("age ~ gender + site + rank", table).fit())
+    assert found["se"] == pytest.approx(rows.se_mean[2], 1e-8)
+    test = theirs.f_test(np.eye(7)[[4, 5]])
     joint = report.to_dict()["joint_tests"]["gender × site"]
-    assert (joint["statistic"], joint["p"], joint["df"]) == pytest.approx(test, 1e-8)
+    hotelling = joint["df_error"] / (joint["df_error"] + 1)
+    assert (joint["statistic"], joint["df"]) == pytest.approx((test.fvalue * hotelling, 2), 1e-8)
     assert drawn(report) == [
+        "effects",
         "effect-1-rank",
         "effect-2-gender",
         "effect-3-site",
@@ -101,7 +105,8 @@ def test_the_papers_joint_model_withholds_the_arm():
     assert list(numbers["unidentified"]) == ["condition=Image"]
     assert {one["term"] for one in numbers["marginal_means"]} == {"gender"}
     assert numbers["dropped"] == {"fails the condition gender != not sure": 1584}
-    assert "add --clusters subj" in report.to_text()
+    assert numbers["clusters"] == {"category": 54, "subj": 454}
+    assert "As published" not in report.to_text()
 
 
 def test_gender_beside_names_is_withheld_and_without_them_is_the_plain_gap():
@@ -112,7 +117,13 @@ def test_gender_beside_names_is_withheld_and_without_them_is_the_plain_gap():
     assert "gender=Male" not in beside.to_dict()["as_published"]["coefficients"]
     plain = analysed("regress", path, **model, terms=["gender"]).to_dict()
     found = plain["recommended"]["coefficients"]["gender=Male"]
-    assert (found["estimate"], found["se"]) == pytest.approx((0.4836394, 0.2788728))
+    # CR2 for a difference of means: each name's summed residuals, over what its leverage leaves.
+    years = pd.read_csv(path).dropna(subset="experience_years").groupby(["gender", "name"])
+    names = years.experience_years.agg(["mean", "count"])
+    share = names["count"] / names["count"].groupby("gender").transform("sum")
+    residuals = names["mean"] - (share * names["mean"]).groupby("gender").transform("sum")
+    se = np.sqrt(((share * residuals) ** 2 / (1 - share)).sum())
+    assert (found["estimate"], found["se"]) == pytest.approx((0.4836394, se))
 
 
 def test_spellings_are_merged_and_holes_counted(tmp_path, table):
@@ -136,6 +147,7 @@ def test_two_words_as_the_outcome_numbers_as_a_factor_and_conditions(tmp_path, t
         factors=["job"],
         where=where,
         baselines=["job=2"],
+        primary="job=0",
     )
     kept = table[(table["rank"] > -1) & (table.site != "google")]
     men = (kept.gender == "Male").groupby(kept.job).mean()
@@ -204,3 +216,85 @@ def test_a_constant_column_opens_the_result_though_other_terms_vary(tmp_path, co
     path = saved(tmp_path, rows.assign(**{constant: value}))
     summary = analysed("regress", path, outcome="y", interactions=["gender:dose"]).result.summary
     assert summary == f"The effect of {constant} cannot be estimated: it is the same in every row."
+
+
+def test_several_effects_are_summed_up_unless_one_is_primary(table):
+    model = {"outcome": "age", "terms": ["site", "gender"]}
+    every = analysed("regress", table, **model)
+    findings = {one["name"]: one for one in every.to_dict()["findings"]}
+    assert every.result.headline is None
+    assert list(findings) == ["site=google", "site=wiki", "gender=Male"]
+    assert findings["gender=Male"]["p_holm"] == pytest.approx(3 * findings["gender=Male"]["p"])
+    assert "1 of the 3 effects on age differs" in every.summary
+
+    numbers = analysed("regress", table, **model, primary="Gender").to_dict()
+    own = numbers["recommended"]["coefficients"]["gender=Male"]
+    assert [numbers["headline"][key] for key in ("estimate", "ci", "p")] == [
+        own[key] for key in ("estimate", "interval", "p")
+    ]
+    assert "none of the 2 effects" in analysed("regress", table, **model, primary="site").summary
+
+
+def test_a_term_inside_an_interaction_says_where_its_effect_is(table):
+    report = analysed(
+        "regress", table, outcome="age", interactions=["gender:site"], primary="gender"
+    )
+    assert "where gender is Male rather than Female, at site = bing (" in report.summary
+
+
+def test_what_repeats_is_clustered_by_default(table):
+    model = {"outcome": "age", "terms": ["gender"]}
+    rows = table.assign(stimulus=table.job % 4)
+    report = analysed("regress", rows, **model)
+    named = analysed("regress", rows, **model, clusters=["coder"])
+    assert report.result.headline == named.result.headline
+    assert ", for these stimuli (95% CI" in report.summary
+    assert "clustered by coder, whose values repeat" in report.to_text(full=False)
+
+    both = analysed("regress", table.rename(columns={"job": "stimulus"}), **model).to_dict()
+    assert both["clusters"] == {"coder": 12, "stimulus": 6}
+    assert both["headline"]["population"] == "coders and stimuli like these"
+
+    off = analysed("regress", table, **model, independent_rows=True)
+    assert off.to_dict()["recommended"]["errors"] == "robust"
+    assert ", by these coders (95% CI" in off.summary
+
+
+def test_default_clusters_skip_terms_and_face_numbers_and_drop_no_row(table):
+    assert not analysed("regress", table, outcome="age", terms=["coder"]).to_dict()["clusters"]
+    rows = table.assign(coder=table.coder.mask(table.index < 3), image=table.index // 6)
+    numbers = analysed("regress", rows.assign(face=rows.index % 6), outcome="age", terms=["rank"])
+    assert (numbers.to_dict()["n"], numbers.to_dict()["clusters"]) == (
+        150,
+        {"coder": 15, "image": 25},
+    )
+
+
+def test_a_marginal_mean_with_fixed_effects_allows_for_their_spread(table):
+    rows = table.assign(age=table.age + 3 * table.coder.str[1:].astype(int))
+    model = {"outcome": "age", "terms": ["gender"], "clusters": ["coder"]}
+    absorbed, plain = (
+        analysed("regress", rows, **model, effects=effects).to_dict()["marginal_means"][0]
+        for effects in (["coder"], [])
+    )
+    assert absorbed["se"] == pytest.approx(plain["se"], rel=0.25)
+
+
+def test_an_arm_with_no_events_has_a_variance_and_a_share_within_bounds():
+    rows = pd.DataFrame({"arm": ["a"] * 10 + ["b"] * 40, "hired": ["no"] * 44 + ["yes"] * 6})
+    numbers = analysed("regress", rows, outcome="hired", terms=["arm"]).to_dict()
+    assert stats.fisher_exact([[0, 10], [6, 34]]).pvalue > 0.3
+    assert numbers["headline"]["estimate"] == pytest.approx(0.15)
+    assert numbers["headline"]["p"] > 0.2
+    none, some = numbers["marginal_means"]
+    assert none["interval"] == pytest.approx([0, 0.25], abs=0.001)
+    assert 0 < some["interval"][0] < some["interval"][1] < 1
+    assert numbers["recommended"]["coefficients"]["Intercept"]["interval"][0] == 0
+
+
+def test_a_line_through_shares_stops_at_their_bounds():
+    rows = pd.DataFrame({"dose": range(40), "hired": [0] * 30 + [1, 0] * 2 + [1] * 6})
+    report = analysed("regress", rows, outcome="hired", terms=["dose"])
+    found = report.tables["marginal-means"][["low", "mean", "high"]]
+    assert 0 < len(found) < 21
+    assert ((found >= 0) & (found <= 1)).all(axis=None)
