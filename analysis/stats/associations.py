@@ -7,12 +7,11 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats import regression
-from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.contrasts import Estimate
 from analysis.stats.means import estimate_mean, has_variation
 from analysis.stats.shares import wilson_interval
 
 MIN_CLUSTERS = 5
-ERRORS: list[regression.Errors] = ["clustered", "classical"]
 
 
 @dataclass(frozen=True)
@@ -41,32 +40,27 @@ def pearson(x: pd.Series, y: pd.Series) -> Pearson | None:
 class Line:
     n: int
     slope: Estimate
-    band: pd.DataFrame
-    """x, y and the ends of y's 95% interval, along the line."""
+    model: regression.Fit
+    span: tuple[float, float]
+    """The lowest and the highest x."""
+
+    @property
+    def band(self) -> pd.DataFrame:
+        """x, y and the ends of y's 95% interval, along the line."""
+        contrast, along = self.model.inference().contrast, np.linspace(*self.span, 25)
+        rows = [[x, y.estimate, *y.interval] for x in along if (y := contrast(np.array([1, x])))]
+        return pd.DataFrame(rows, columns=["x", "y", "low", "high"])
 
 
 def fit_line(x: pd.Series, y: pd.Series, clusters: pd.Series) -> Line | None:
-    """Least squares with clustered errors, which are the robust ones if each row is a cluster.
-
-    Those run small when clusters are few, so the classical errors stand in where they are larger.
-    """
+    """Least squares with CR2 errors, which are HC2 if each row is a cluster."""
     frame = pd.DataFrame({"x": x, "y": y, "cluster": clusters}).dropna()
-    if (groups := frame["cluster"].nunique()) < MIN_CLUSTERS:
+    if frame["cluster"].nunique() < MIN_CLUSTERS:
         return None
     model = regression.try_fit(frame, "y", ["x"], clusters=["cluster"])
-    if model is None:
+    if model is None or (slope := model.estimate("x")) is None:
         return None
-
-    def conservative(*weights: float) -> Estimate | None:
-        both = [model.inference(errors).contrast(np.array(weights)) for errors in ERRORS]
-        wider = max(filter(None, both), key=lambda one: one.se, default=None)
-        return wider and make_estimate(wider.estimate, wider.se, groups - 1)
-
-    if (slope := conservative(0, 1)) is None:
-        return None
-    along = np.linspace(frame["x"].min(), frame["x"].max(), 25)
-    band = [[at, one.estimate, *one.interval] for at in along if (one := conservative(1, at))]
-    return Line(model.n, slope, pd.DataFrame(band, columns=["x", "y", "low", "high"]))
+    return Line(model.n, slope, model, (frame["x"].min(), frame["x"].max()))
 
 
 def binned_means(x: pd.Series, y: pd.Series, bins: int) -> pd.DataFrame:

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from analysis.stats.contrasts import Estimate, make_estimate
+from analysis.stats.contrasts import ALPHA, Estimate, Inference, Span
 from analysis.stats.means import has_variation
+from analysis.stats.sandwich import Sandwich
+
+SMALLEST_P = 1e-100
 
 
 def exact_p(hits: int, n: int, expected: float) -> float:
@@ -34,6 +37,49 @@ def difference(hits: Sequence[int], totals: Sequence[int]) -> tuple[float, tuple
     """The first share minus the second, with Newcombe's 95% interval from the two of Wilson."""
     low, high = confint_proportions_2indep(hits[0], totals[0], hits[1], totals[1], method="newcomb")
     return hits[0] / totals[0] - hits[1] / totals[1], (float(low), float(high))
+
+
+def against_survey(
+    shares: np.ndarray, sizes: np.ndarray, benchmarks: np.ndarray, respondents: np.ndarray
+) -> tuple[float, tuple[float, float], float]:
+    """The mean of the shares minus their benchmarks, its 95% interval and its p.
+
+    The interval squares and adds the margins of the exact intervals (Zou and Donner 2008), and p is
+    the level at which it reaches zero. Sizes may be effective ones. A benchmark whose number of
+    respondents is NaN is exact.
+    """
+    value = float(np.mean(shares - benchmarks))
+
+    def margin(alpha: float, upwards: bool) -> float:
+        own, other = (1 - shares, benchmarks) if upwards else (shares, 1 - benchmarks)
+        parts = [_reach_below(own, sizes, alpha), _reach_below(other, respondents, alpha)]
+        return float(np.linalg.norm(parts)) / len(shares)
+
+    def beyond_zero(log_alpha: float) -> float:
+        return margin(math.exp(log_alpha), value < 0) - abs(value)
+
+    if beyond_zero(0) >= 0:
+        p = 1.0
+    elif beyond_zero(math.log(SMALLEST_P)) <= 0:
+        p = SMALLEST_P
+    else:
+        p = math.exp(optimize.brentq(beyond_zero, math.log(SMALLEST_P), 0))
+    return value, (value - margin(ALPHA, False), value + margin(ALPHA, True)), p
+
+
+def _reach_below(shares: np.ndarray, sizes: np.ndarray, alpha: float) -> np.ndarray:
+    """How far each share's exact interval extends below it."""
+    low = special.betaincinv(shares * sizes, (1 - shares) * sizes + 1, alpha / 2)
+    return np.where((shares > 0) & (sizes > 0), shares - np.nan_to_num(low), 0)
+
+
+def shrink(shares: np.ndarray, respondents: np.ndarray) -> np.ndarray:
+    """What the true shares are expected to be, given a survey's. NaN respondents are exact."""
+    errors = np.nan_to_num(shares * (1 - shares) / respondents)
+    if not errors.any() or (between := shares.var(ddof=1) - errors.mean()) <= 0:
+        return shares
+    within = np.nan_to_num(np.mean(shares * (1 - shares)) / respondents)
+    return np.asarray(shares.mean() + (shares - shares.mean()) * between / (between + within))
 
 
 @dataclass(frozen=True)
@@ -89,12 +135,17 @@ class Curve:
         terms = np.column_stack([np.ones(len(x)), x])
         middle = terms @ [self.intercept.estimate, self.slope.estimate]
         se = np.sqrt(np.einsum("ij,jk,ik->i", terms, np.array(self.covariance), terms))
-        margin = stats.t.ppf(0.975, self.n - 2) * se
+        margin = stats.t.ppf(0.975, self.slope.df) * se
         return special.expit(middle), special.expit(middle - margin), special.expit(middle + margin)
 
 
-def quasi_logit(hits: np.ndarray, totals: np.ndarray, x: np.ndarray) -> Curve | None:
-    """A quasi-binomial logit of hits / totals on x. None where it has no finite answer."""
+def quasi_logit(
+    hits: np.ndarray, totals: np.ndarray, x: np.ndarray, clusters: np.ndarray | None = None
+) -> Curve | None:
+    """A quasi-binomial logit of hits / totals on x. None where it has no finite answer.
+
+    With `clusters`, which are codes from 0, the errors are CR2's and assume no form of variance.
+    """
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -108,10 +159,16 @@ def quasi_logit(hits: np.ndarray, totals: np.ndarray, x: np.ndarray) -> Curve | 
     dispersion = float(fit.pearson_chi2 / df)
     if dispersion < 1e-12:
         return None
-    covariance = fit.cov_params() * dispersion
-    intercept, slope = (
-        make_estimate(fit.params[at], math.sqrt(covariance[at, at]), df) for at in range(2)
-    )
+    weighted = terms * np.sqrt(totals * fit.mu * (1 - fit.mu))[:, None]
+    span, covariance = Span.of(weighted), fit.cov_params() * dispersion
+    inference = Inference(fit.params, covariance, covariance, span, df)
+    if clusters is not None:
+        sandwich = Sandwich.of(weighted, span.root, fit.resid_pearson, [clusters])
+        inference = Inference(fit.params, sandwich, covariance, span)
+        covariance = sandwich(np.eye(2))[0]
+    intercept, slope = map(inference.contrast, np.eye(2))
+    if intercept is None or slope is None:
+        return None
     return Curve(len(x), intercept, slope, dispersion, covariance.tolist())
 
 

@@ -1,24 +1,24 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
 
 from analysis.stats import associations, means
+from tests.support.reference import FROM_R
 
 
-@pytest.mark.parametrize(("shared_noise", "errors"), [(3, "cluster"), (0, "nonrobust")])
-def test_a_line_takes_the_wider_of_two_errors(shared_noise, errors):
-    random = np.random.default_rng(2)
-    cluster = np.repeat(np.arange(30), 4)
-    x = random.normal(size=30)[cluster]
-    # Noise that cancels within a cluster makes clustered errors the smaller.
-    y = x + shared_noise * random.normal(size=30)[cluster] + np.tile([1, -1, 2, -2.1], 30)
-    options = {"cov_kwds": {"groups": cluster}} if errors == "cluster" else {}
-    theirs = sm.OLS(y, sm.add_constant(x)).fit(cov_type=errors, **options)
-    ours = associations.fit_line(*map(pd.Series, (x, y, cluster)))
-    assert (ours.slope.estimate, ours.slope.se) == pytest.approx((theirs.params[1], theirs.bse[1]))
-    assert ours.slope.df == 29
-    assert ours.band["y"].iloc[0] == pytest.approx(theirs.predict([1, x.min()])[0])
+def test_a_line_matches_club_sandwich():
+    theirs = json.loads((FROM_R / "occupations.json").read_text())
+    rows = pd.DataFrame(theirs["data"])
+    y = rows["hits"] / rows["totals"]
+
+    ours = associations.fit_line(rows["x"], y, rows["cluster"])
+
+    assert {key: getattr(ours.slope, key) for key in theirs["line"]} == pytest.approx(
+        theirs["line"]
+    )
+    assert ours.band["y"].iloc[0] == pytest.approx(np.polyval(np.polyfit(rows["x"], y, 1), -2))
 
 
 def test_what_does_not_vary_has_no_statistic():

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -11,6 +12,9 @@ from statsmodels.tools import add_constant
 
 from analysis.stats import shares
 from foundation.power import sample_size
+from tests.support.reference import FROM_R
+
+THEIRS = json.loads((FROM_R / "occupations.json").read_text())
 
 
 def test_holm_agrees_with_statsmodels():
@@ -72,3 +76,30 @@ def test_a_curves_band_is_that_of_statsmodels_quasi_binomial():
 
     theirs = special.expit([link.predicted, link.predicted - reach, link.predicted + reach])
     assert np.array(band) == pytest.approx(theirs, rel=1e-6)
+
+
+def test_a_clustered_curve_matches_club_sandwich():
+    ours = shares.quasi_logit(*map(np.array, THEIRS["data"].values())).slope
+    # With unequal weights in one cluster, CR2's square root can be taken in more than one way.
+    theirs = pytest.approx(THEIRS["curve"], rel=1e-3)
+    assert {key: getattr(ours, key) for key in THEIRS["curve"]} == theirs
+
+
+@pytest.mark.parametrize("theirs", THEIRS["surveys"])
+def test_a_share_against_a_survey_matches_r(theirs):
+    hits, n, surveyed, respondents = np.array(theirs["counts"], float)[:, None]
+    _, bounds, p = shares.against_survey(hits / n, n, surveyed / respondents, respondents)
+    assert (*bounds, p) == pytest.approx((*theirs["interval"], theirs["p"]))
+
+
+def test_a_share_against_an_exact_benchmark_has_the_exact_interval():
+    _, bounds, p = shares.against_survey(*np.array([[0.3], [40], [0.5], [np.nan]]))
+    exact = stats.binomtest(12, 40)
+    assert (*np.add(bounds, 0.5), p) == pytest.approx((*exact.proportion_ci(), exact.pvalue))
+
+
+def test_a_surveys_shares_shrink_towards_the_truth():
+    random = np.random.default_rng(0)
+    actual, respondents = random.beta(2, 2, 5000), np.full(5000, 20)
+    likely = shares.shrink(random.binomial(respondents, actual) / respondents, respondents)
+    assert stats.linregress(likely, actual).slope == pytest.approx(1, abs=0.03)
