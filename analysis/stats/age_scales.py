@@ -6,8 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-BinRule = Literal["interpolate", "contain"]
+BinRule = Literal["interpolate", "contain", "spread"]
+"""`spread` is the scale of a median of bins, each of which is spread evenly over its years."""
 LAST_BIN_YEARS = 15
+WORKING_YEARS = np.arange(20, 65)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class AgeScale:
             return "An age in years becomes the number of the bin that contains it."
         return "An age in years becomes a bin by interpolating between the middles of the bins."
 
+    def survey_variance(self, respondents: float, *, of_median: bool) -> float:
+        """Of a survey's mean or median age, if workers are spread evenly over WORKING_YEARS."""
+        ages = self._containing(WORKING_YEARS) if self.starts else WORKING_YEARS
+        return float(ages.var()) * (3 if of_median else 1) / respondents if respondents > 0 else 0.0
+
     def of_band(self, first: int, last: int | None) -> float:
         """The mean over people spread evenly across the band's years."""
         years = np.arange(first, (max(first, self.oldest) if last is None else last) + 1)
@@ -49,6 +56,8 @@ class AgeScale:
         if self.rule == "contain":
             return float(self._containing(np.array([age]))[0])
         edges = np.array([*self.starts, self.starts[-1] + LAST_BIN_YEARS])
+        if self.rule == "spread":
+            return float(np.interp(age, edges, np.arange(len(edges)) + 0.5))
         middles = (edges[:-1] + edges[1:]) / 2
         return float(np.interp(age, middles, np.arange(1, len(middles) + 1)))
 

@@ -33,9 +33,10 @@ BOTH_SEXES = re.compile(r"both( sexes)?|total|all", re.IGNORECASE)
 class AgeTable:
     name: str
     frame: pd.DataFrame
-    """year, group and gender; then either age, or band (first year, last year) and employed."""
+    """year, group, gender, employed (in thousands), and age or band (first year, last year)."""
     left_out: int
     """How many rows were totals, had no figure, or were in a set of bands with a missing figure."""
+    has_medians: bool = False
 
     @property
     def has_bands(self) -> bool:
@@ -44,11 +45,17 @@ class AgeTable:
     def rule(self, scale: AgeScale) -> str:
         return scale.rule_for_bands if self.has_bands else scale.rule_for_ages
 
+    def respondents(self, group: str) -> list[float]:
+        """About how many women and men the survey asked in a year. NaN if it is not known."""
+        rows = self.frame[self.frame["group"] == group]
+        by_year = rows.groupby(["gender", "year"])["employed"].sum(min_count=1)
+        return by_year.groupby("gender").mean().tolist()
+
     def means(self, scale: AgeScale) -> pd.DataFrame:
         """year, group, gender and age, on the scale."""
         frame = self.frame
         if not self.has_bands:
-            return frame.assign(age=frame["age"].map(scale.of_age))
+            return frame[KEYS].assign(age=frame["age"].map(scale.of_age))
         weighted = frame["employed"] * [scale.of_band(*band) for band in frame["band"]]
         sums = frame.assign(age=weighted).groupby(KEYS, sort=False)[["age", "employed"]].sum()
         return (sums["age"] / sums["employed"]).dropna().rename("age").reset_index()
@@ -66,9 +73,9 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
     frame["year"] = table.years("year") if "year" in columns else NO_YEAR
     frame["group"] = table.text("group").map(find_group) if "group" in columns else ""
     frame["group"] = frame["group"].replace("", ALL)
+    frame["employed"] = table.amounts("employed") if "employed" in columns else float("nan")
     if has_bands:
         frame["band"] = table.parse("band", _parse_band)
-        frame["employed"] = table.amounts("employed")
     else:
         frame["age"] = table.ages("age")
     kept = frame.dropna(subset=["gender", "band" if has_bands else "age"]).drop_duplicates()
@@ -81,7 +88,11 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
         kept = _drop_subtotals(kept, table)
         # A mean with one band missing would be wrong but look plausible.
         kept = kept[~kept["employed"].isna().groupby([kept[key] for key in KEYS]).transform("any")]
-    return AgeTable(name, kept, len(frame) - len(kept))
+    # Unlike an occupation, all men or all women are more than 50,000 thousand.
+    unit = cells.per_thousand(kept["employed"] / (1 if has_bands else 10))
+    has_medians = not has_bands and "median" in columns["age"].casefold()
+    kept = kept.assign(employed=kept["employed"] / unit)
+    return AgeTable(name, kept, len(frame) - len(kept), has_medians)
 
 
 def _parse_gender(cell: str) -> str | None:

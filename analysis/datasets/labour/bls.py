@@ -9,16 +9,22 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.datasets.labour import cells
 from analysis.datasets.labour.groups import find_group, find_major_group, is_heading, is_total
 from analysis.datasets.labour.matcher import name_key
+from analysis.stats.age_scales import AgeScale
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import Row, Sheet, find_table
 
-BANDS = [(16, 19), (20, 24), (25, 34), (35, 44), (45, 54), (55, 64)]
+CLOSED_BANDS = [(16, 19), (20, 24), (25, 34), (35, 44), (45, 54), (55, 64)]
+BANDS: dict[str, tuple[int, int | None]] = {f"age_{a}_{b}": (a, b) for a, b in CLOSED_BANDS}
+BANDS["age_65_up"] = (65, None)
+A_BAND = "age_35_44"
+"""A table that has this measure has table 11b's age bands."""
 BENCHMARK_COLUMNS = ["bls_p_women", "bls_women_pct", "bls_percent_women", "bls_share_women"]
 """Columns in which a table of images may give the labour force's share of women."""
 COLUMN_NAMES = {
@@ -28,7 +34,7 @@ COLUMN_NAMES = {
     "detailed": ["detailed"],
     "employed": [
         *("total employed", "employed", "employed_k", "count", "total"),
-        *("total, 16 years and over", "total number of workers", "workers_k"),
+        *("total, 16 years and over", "total number of workers", "workers_k", "bls_n"),
     ],
     "share_women": [
         *BENCHMARK_COLUMNS,
@@ -46,8 +52,10 @@ COLUMN_NAMES = {
     "earnings_error": ["earnings_error", "earnings_se"],
     "men": ["men number of workers", "men_k"],
     "women": ["women number of workers", "women_k"],
-    **{f"age_{a}_{b}": [f"{a} to {b} years", f"k_{a}_{b}"] for a, b in BANDS},
-    "age_65_up": ["65 years and over", "k_65_up"],
+    **{
+        f"age_{a}_{b}": [f"{a} to {b} years", f"k_{a}_{b}", f"age_{a}_{b}"] for a, b in CLOSED_BANDS
+    },
+    "age_65_up": ["65 years and over", "k_65_up", "age_65_up"],
 }
 EXPECTED = [name for names in COLUMN_NAMES.values() for name in names]
 MEASURES = [
@@ -57,6 +65,7 @@ TABLE_BY_MEASURE = {
     "earnings": "39",
     "earnings_men": "39",
     "median_age": "11b",
+    A_BAND: "11b",
     "share_women": "11",
 }
 YEAR = re.compile(r"(?<!\d)(19[4-9]\d|20\d\d)(?!\d)")
@@ -72,7 +81,10 @@ class OccupationTable:
     table: str
     """11 (women), 11b (age), 39 (earnings) or BENCHMARK."""
     frame: pd.DataFrame
-    """year, occupation, key, level (total, heading or detailed), group and the MEASURES."""
+    """year, occupation, key, level (total, heading or detailed), group and the MEASURES.
+
+    Workers are in thousands, which is also about the number of the survey's respondents.
+    """
     notes: list[str] = field(default_factory=list)
 
     def totals(self) -> list[dict[str, object]]:
@@ -93,6 +105,15 @@ class OccupationTable:
 
 def year_phrase(year: int) -> str:
     return "" if year == NO_YEAR else f" in {year}"
+
+
+def mean_ages(rows: pd.DataFrame, scale: AgeScale) -> pd.Series:
+    """From table 11b's bands. A band with no figure is empty, if the others make up the total."""
+    counts = rows[list(BANDS)].to_numpy(float)
+    total = np.nansum(counts, axis=1)
+    is_complete = ~np.isnan(counts).any(axis=1) | (total >= 0.98 * rows["employed"].to_numpy() - 2)
+    sums = np.nan_to_num(counts) @ [scale.of_band(*band) for band in BANDS.values()]
+    return pd.Series(sums / np.where(is_complete & (total > 0), total, np.nan), rows.index)
 
 
 def _sum_employed(rows: pd.DataFrame, level: str) -> float | None:
@@ -131,8 +152,9 @@ def read_benchmark(rows: list[Row], name: str) -> OccupationTable | None:
     header_index = cells.find_header(rows, BENCHMARK_COLUMNS)
     names = {"occupation": COLUMN_NAMES["occupation"], "share_women": BENCHMARK_COLUMNS}
     columns = {} if header_index is None else cells.find_columns(rows[header_index][1], names)
-    if len(columns) < len(names):
+    if header_index is None or len(columns) < len(names):
         return None
+    columns |= cells.find_columns(rows[header_index][1], {"employed": ["bls_n"]})
     sheet = find_table(rows, name, EXPECTED)
     return OccupationTable(name, BENCHMARK, _build_frame(sheet, columns, NO_YEAR))
 
@@ -204,11 +226,11 @@ def _year_in_name(name: str) -> int:
 
 def _start_frame(titles: pd.Series, year: pd.Series | int) -> pd.DataFrame:
     """Every column of `OccupationTable.frame`, with no groups or figures yet."""
-    frame = pd.DataFrame({"occupation": titles, "key": titles.map(name_key), "year": year})
-    frame["level"] = "detailed"
-    frame.loc[titles.map(is_heading), "level"] = "heading"
-    frame.loc[titles.map(is_total), "level"] = "total"
-    return frame.assign(group="", **dict.fromkeys(MEASURES, float("nan")))
+    levels = [
+        "total" if is_total(t) else "heading" if is_heading(t) else "detailed" for t in titles
+    ]
+    known = {"occupation": titles, "key": titles.map(name_key), "year": year, "level": levels}
+    return pd.DataFrame({**known, "group": "", **dict.fromkeys(MEASURES, np.nan)})
 
 
 def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFrame:
@@ -224,7 +246,9 @@ def _build_frame(sheet: Sheet, columns: dict[str, str], year: int) -> pd.DataFra
     for measure in filter(columns.__contains__, MEASURES):
         parse = {"share_women": table.shares, "median_age": table.ages}.get(measure, table.amounts)
         frame[measure] = parse(measure)
-    frame = frame.drop_duplicates()
+    if (unit := cells.per_thousand(frame["employed"][frame["level"] == "detailed"])) > 1:
+        frame[["employed", "men", "women", *BANDS]] /= unit
+    frame = frame if frame["key"].is_unique else frame.drop_duplicates()
     if (repeated := frame.duplicated(["year", "key"])).any():
         raise UserError(
             f"{table.locate(repeated)}: '{frame['occupation'][repeated].iloc[0]}' is listed twice, "
@@ -238,6 +262,8 @@ def _assign_groups(occupations: OccupationTable) -> None:
     """An occupation belongs to the last major heading above it, if the sums confirm that."""
     frame = occupations.frame
     major = frame["occupation"].map(find_major_group)
+    if (major == "").all():
+        return
     groups = major.where(major != "").groupby(frame["year"]).ffill().fillna("")
     detailed = frame["employed"].where(frame["level"] == "detailed")
     sums = detailed.groupby([frame["year"], groups]).transform("sum")

@@ -13,6 +13,8 @@ from foundation.tables.reader import HEADER_WITHIN, Row, Sheet, column_key, name
 # A dash, also as it looks after UTF-8 was opened as another encoding or saved as ASCII.
 SUPPRESSED = re.compile(r"[-‐‑‒–—−?]+|â€[“”]|‚Äì|\ufffd+|\(\w\)")
 GROUPED = r"[1-9]\d{0,2}(%s\d{3})+"
+SMALLEST_PUBLISHED = 50_000
+"""BLS gives no shares for fewer workers, and no occupation has as many thousands."""
 UNITS = re.compile(r"^(US)?\$ ?| ?[$%+]$")
 
 
@@ -30,6 +32,11 @@ def find_columns(header: Sequence[str], names: Mapping[str, Sequence[str]]) -> d
     by_key = {column_key(column): column for column in header}
     keys = {role: [key for key in map(column_key, names[role]) if key in by_key] for role in names}
     return {role: by_key[present[0]] for role, present in keys.items() if present}
+
+
+def per_thousand(workers: pd.Series) -> int:
+    """What to divide by to get thousands: 1,000 if these count single workers, and otherwise 1."""
+    return 1000 if workers.notna().any() and workers.median() >= SMALLEST_PUBLISHED else 1
 
 
 class SheetCells:

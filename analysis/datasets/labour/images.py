@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from analysis.datasets import faces, labels, ratings
@@ -25,6 +26,10 @@ class ImageSummary:
     """'non-male people' if the labels are male and non-male."""
     unit: str = "years"
     bin_words: list[str] | None = None
+    faces: pd.DataFrame | None = None
+    """From labels: the category, the face and `woman`, for each woman and man."""
+    ages: np.ndarray | None = None
+    """From labels: each row's."""
 
     def bin_starts(self) -> list[int] | None:
         """Each bin's first year, read from its label. Seven unlabelled bins are the default."""
@@ -86,9 +91,10 @@ def _summarise_labels(data: Dataset, options: LabelOptions, with_ages: bool) -> 
             table[name] = by_face["age"].where(rows).groupby(category).mean()
         table["gap"] = table["age_men"] - table["age_women"]
     women = "non-male people" if (by_face["gender"] == NON_MALE).any() else "women"
-    if age and age.bin_words:
-        return ImageSummary(table, women, BINS, age.bin_words)
-    return ImageSummary(table, women)
+    each = pd.DataFrame({"category": category, "face": by_face["face"], "woman": is_woman})
+    words = age.bin_words if age else []
+    unit, ages = BINS if words else "years", age.values if age else None
+    return ImageSummary(table, women, unit, words or None, each[is_woman | is_man], ages)
 
 
 def _read_aggregates(data: Dataset) -> ImageSummary:

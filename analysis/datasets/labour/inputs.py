@@ -51,6 +51,8 @@ def _add_if_reference(
     """`usual` has the column names that each of the kind's roles may have."""
     if _is_too_large(table):
         return False
+    if isinstance(table, pd.DataFrame) and _starts_as_labels(table, usual):
+        return False
     name = sources.input_name(table)
     rows = sources.read_rows(table, [*EXPECTED, *(n for names in usual.values() for n in names)])
     if cells.find_header(rows, PRESTIGE_COLUMNS["prestige"][:1]) is not None:
@@ -74,6 +76,16 @@ def _is_too_large(table: TableInput) -> bool:
         return table.size > MAX_REFERENCE_CELLS
     path = table.path if isinstance(table, InputFile) else table
     return path.is_file() and path.stat().st_size > MAX_REFERENCE_BYTES
+
+
+def _starts_as_labels(frame: pd.DataFrame, usual: Mapping[str, Sequence[str]]) -> bool:
+    """Whether the header alone shows the user's own data, which saves turning it all into text."""
+    header = list(map(str, frame.columns))
+    columns = cells.find_columns(header, usual)
+    others = {"benchmark": bls.BENCHMARK_COLUMNS, "prestige": PRESTIGE_COLUMNS["prestige"][:1]}
+    if "category" not in columns or "images" in columns or cells.find_columns(header, others):
+        return False
+    return _is_own_data([(0, header)], usual)
 
 
 def _is_own_data(rows: list[Row], usual: Mapping[str, Sequence[str]]) -> bool:

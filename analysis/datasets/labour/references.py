@@ -33,7 +33,7 @@ EXPECTED = [
     *ages.EXPECTED,
     *(name for names in (*PRESTIGE_COLUMNS.values(), *MATCH_COLUMNS.values()) for name in names),
 ]
-COMPARED_MEASURES = ("share_women", "median_age")
+COMPARED_MEASURES = ("share_women", "median_age", bls.A_BAND)
 CHECK_MARKS = {"x", "ok", "✓", "✔"}
 
 
@@ -102,14 +102,18 @@ class References:
 
     def rows_with(self, measure: str) -> pd.DataFrame:
         """Every row, suppressed or not, of the years in which a table gives this measure."""
-        parts = [
-            rows.assign(file=table.name)
-            for table in self.occupations
-            for _, rows in table.frame.groupby("year")
-            if rows[measure].notna().any()
-        ]
+        parts = []
+        for table in self.occupations:
+            frame = table.frame
+            if (is_given := frame[measure].notna().to_numpy()).any():
+                years = frame["year"].to_numpy()
+                rows = frame[np.isin(years, years[is_given])].sort_values("year", kind="stable")
+                parts.append(rows.assign(file=table.name))
         if not parts:
-            return pd.DataFrame(columns=["year", "occupation", "key", "level", "group", measure])
+            columns = ["year", "occupation", "key", "level", "group", "employed", measure]
+            return pd.DataFrame(columns=columns)
+        if len(parts) == 1:
+            return parts[0].reset_index(drop=True)
         rows = pd.concat(parts, ignore_index=True).drop_duplicates(["year", "key", measure])
         if (repeated := rows.duplicated(["year", "key"], keep=False)).any():
             first = rows[repeated].iloc[0]
@@ -122,7 +126,7 @@ class References:
 
     def latest(self, measure: str) -> pd.DataFrame:
         rows = self.rows_with(measure)
-        return rows[rows["year"] == rows["year"].max()]
+        return rows[rows["year"] == rows["year"].max()] if len(rows) else rows
 
     def age_gaps(self, scale: AgeScale) -> pd.DataFrame:
         """year, group, women, men and gap (men minus women), on the scale."""
@@ -154,18 +158,28 @@ def list_titles(rows: pd.DataFrame) -> list[str]:
 
 
 def join_matches(matching: Matching, rows: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
-    """One row per category and year. Several occupations are averaged, weighted by workers."""
+    """One row per category and year. Several occupations are averaged, weighted by workers.
+
+    If `employed` is among the measures, it is summed.
+    """
     pairs = pd.DataFrame(matching.pairs(), columns=["category", "key"])
-    joined = pairs.merge(rows, on="key").dropna(subset=measures[:1]).sort_values("occupation")
-    keys = [joined["category"], joined["year"]]
-    weights = joined["employed"].fillna(1).clip(lower=0.5) if len(joined) else 1
-    pooled = joined.groupby(keys)["occupation"].agg("; ".join).to_frame()
+    columns = list(dict.fromkeys(["key", "year", "occupation", "employed", *measures]))
+    joined = pairs.merge(rows.loc[rows[measures[0]].notna(), columns], on="key")
+    joined = joined.sort_values(["category", "year", "occupation"], ignore_index=True)
+    is_first = ~joined.duplicated(["category", "year"]).to_numpy()
+    cells, size = is_first.cumsum() - 1, int(is_first.sum())
+    pooled = joined.loc[is_first, ["category", "year", "occupation"]].reset_index(drop=True)
+    if size < len(joined):
+        pooled["occupation"] = joined["occupation"].groupby(cells).agg("; ".join)
+    weights = np.nan_to_num(joined["employed"].to_numpy(float), nan=1).clip(0.5)
     for measure in measures:
-        figures = joined[measure].astype(float)
-        share = figures.notna() * weights
-        share /= share.groupby(keys).transform("sum").replace(0, np.nan)
-        pooled[measure] = (figures * share).groupby(keys).sum(min_count=1)
-    return pooled.reset_index()
+        figures = joined[measure].to_numpy(float)
+        own = np.where(np.isnan(figures), 0, weights)
+        totals = np.bincount(cells, own, size)
+        shares = own / np.where(totals > 0, totals, 1)[cells]
+        parts = own if measure == "employed" else np.nan_to_num(figures) * shares
+        pooled[measure] = np.where(totals > 0, np.bincount(cells, parts, size), np.nan)
+    return pooled
 
 
 def read_percent_women(path: Path, titles: list[str]) -> list[float]:

@@ -73,6 +73,16 @@ class MatchReview:
                 self._show_unmatched(result, source)
         result.notes += self._note_unknown_titles(choices)
 
+    def note_unmatched(self, source: str) -> list[str]:
+        """For a result whose headline rests on these matches."""
+        if not (unmatched := self[source].unmatched):
+            return []
+        categories = count(len(self.categories), "category", "categories")
+        return [
+            f"Left out for having no confirmed match in the {source}: {len(unmatched):,} of "
+            f"{categories}, such as '{unmatched[0]}'. The full result suggests matches."
+        ]
+
     def _count_matches(self, matching: Matching) -> dict[str, int]:
         bases = Counter(
             b for matches in matching.by_category.values() for b in {m.basis for m in matches}

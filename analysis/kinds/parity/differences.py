@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import compared_groups, faces, labels, levels, parsers
+from analysis.datasets import compared_groups, faces, labels, levels
 from analysis.datasets.dataset import Dataset
+from analysis.datasets.labour.sample import is_neutral_search
 from analysis.kinds import strata_report
 from analysis.kinds.comparison_report import SHARE_OF_WOMEN
 from analysis.kinds.parity import ParityOptions
@@ -67,7 +68,7 @@ def _read_faces(
     data: Dataset, options: ParityOptions, column: str, entries: pd.DataFrame
 ) -> tuple[pd.DataFrame, Ratios]:
     """One entry for each face with a clear majority, in each of its groups and categories."""
-    entries = entries[_is_neutral_search(data)[entries["row"].to_numpy()]]
+    entries = entries[is_neutral_search(data)[entries["row"].to_numpy()]]
     rows, group, category = (entries[name].to_numpy() for name in ("row", "group", "category"))
     ids, gender = faces.face_ids(data), faces.require_gender(data, options)
     table = faces.Answers(ids, gender, np.full(len(ids), np.nan)).combine(rows, group, category)
@@ -87,12 +88,3 @@ def _read_faces(
         None if coders is None else coders[rows],
         ~gender.equals(MALE)[rows],
     )
-
-
-def _is_neutral_search(data: Dataset) -> np.ndarray:
-    if not (column := data.column("variant")):
-        return np.ones(len(data.frame), dtype=bool)
-    is_neutral = data.parse(
-        column, lambda text: parsers.spelling_key(text) in faces.NEUTRAL_SEARCHES, missing=True
-    )
-    return is_neutral.to_numpy(bool)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
@@ -14,29 +15,44 @@ PALE = "#F7E0B0"
 
 
 def plot_shares(tests: pd.DataFrame, women: str) -> Figure:
-    """One row per category. If there are too many to label, they are only ranked."""
-    is_labelled = len(tests) <= MAX_LABELLED_ROWS
-    figure, axes = figures.new_plot(height=1.3 + (0.2 * len(tests) if is_labelled else 5))
-    y = np.arange(1, len(tests) + 1)
-    colour, size = COLOURS["Women"], 30 if is_labelled else 4
-    axes.axvline(0.5, color=GREY, linestyle="--", linewidth=1, zorder=2.5)
-    line_colour, width = (colour, 1.5) if is_labelled else (PALE, 0.4)
-    axes.hlines(y, tests["low"], tests["high"], color=line_colour, linewidth=width)
-    for differs, label, fill in [
-        (True, "Images: differs from one half (Holm)", colour),
-        (False, "Images: does not differ", "white"),
-    ]:
-        if (rows := (tests["differs"] == differs).to_numpy()).any():
-            label = label if tests["differs"].any() else "Images: none differs from one half"
-            x = tests["share_women"][rows]
-            axes.scatter(x, y[rows], size, fill, edgecolors=colour, zorder=3, label=label)
+    columns = ["category", "share_women", "low", "high", "differs"]
+    figure, axes = _plot_rows(tests[columns], 0.5, "one half")
     if (benchmark := tests["bls_share_women"]).notna().any():
-        axes.scatter(benchmark, y, size * 0.5, BLUE, marker="D", zorder=4, label="Labour force")
-    label_rows(axes, tests["category"], "Categories, ranked by their share")
-    axes.set(xlim=(-0.015, 1.015), xlabel=f"Share of {women}, with exact 95% CI")
+        y, size = np.arange(1, len(tests) + 1), 15 if len(tests) <= MAX_LABELLED_ROWS else 2
+        axes.scatter(benchmark, y, size, BLUE, marker="D", zorder=4, label="Labour force")
+    axes.set(xlim=(-0.015, 1.015), xlabel=f"Share of {women}, with 95% CI")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper center", ncols=3)
     return figure
+
+
+def plot_differences(tests: pd.DataFrame, women: str) -> Figure:
+    columns = ["category", "difference", "difference_low", "difference_high", "differs_from_bls"]
+    figure, axes = _plot_rows(tests[columns].sort_values("difference"), 0, "the labour force")
+    axes.set_xlabel(f"Share of {women}: images minus labour force, in points, with 95% CI")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def _plot_rows(rows: pd.DataFrame, expected: float, benchmark: str) -> tuple[Figure, Axes]:
+    """One row per category. If there are too many to label, they are only ranked."""
+    names, values, low, high, verdicts = (rows[column] for column in rows)
+    is_labelled = len(rows) <= MAX_LABELLED_ROWS
+    figure, axes = figures.new_plot(height=1.3 + (0.2 * len(rows) if is_labelled else 5))
+    y = np.arange(1, len(rows) + 1)
+    colour, size = COLOURS["Women"], 30 if is_labelled else 4
+    axes.axvline(expected, color=GREY, linestyle="--", linewidth=1, zorder=2.5)
+    line_colour, width = (colour, 1.5) if is_labelled else (PALE, 0.4)
+    axes.hlines(y, low, high, color=line_colour, linewidth=width)
+    for differs, label, fill in [
+        (True, f"Differs from {benchmark} (Holm)", colour),
+        (False, "No significant difference", "white"),
+    ]:
+        if (own := (verdicts == differs).to_numpy()).any():
+            axes.scatter(values[own], y[own], size, fill, edgecolors=colour, zorder=3, label=label)
+    label_rows(axes, names, "Categories, ranked")
+    return figure, axes
 
 
 def plot_power(share: float, alpha: float, target_power: float, marks: dict[str, int]) -> Figure:
@@ -47,7 +63,7 @@ def plot_power(share: float, alpha: float, target_power: float, marks: dict[str,
     axes.plot(sizes, [exact_power(n, share, alpha) for n in sizes], color=BLACK, linewidth=1)
     label = f"{target_power * 100:g}% power"
     axes.axhline(target_power, color=GREY, linestyle="--", linewidth=1, label=label)
-    for (name, n), colour, marker in zip(marks.items(), (RED, BLUE), "so", strict=True):
+    for (name, n), colour, marker in zip(marks.items(), (BLUE, RED), "os", strict=False):
         reached = exact_power(n, share, alpha)
         label = f"{name}: {n:,} images, {reached:.0%}"
         axes.plot(n, reached, marker, color=colour, markersize=7, label=label)

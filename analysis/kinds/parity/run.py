@@ -2,33 +2,20 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.labour import images, inputs
+from analysis.datasets.labour import images, inputs, sample
 from analysis.datasets.labour.matcher import LABOUR_FORCE
 from analysis.datasets.labour.references import join_matches
 from analysis.datasets.labour.review import MatchReview
-from analysis.kinds.parity import KIND, ParityOptions, differences, plots, sample_size
-from analysis.results import (
-    Result,
-    TooLittleDataError,
-    p_phrase,
-    p_value,
-    percent,
-    percent_interval,
-)
+from analysis.kinds.parity import KIND, ParityOptions, differences, report, sample_size
+from analysis.results import Result, TooLittleDataError
 from analysis.stats import shares
-from foundation.options.messages import by_audience, mention
+from analysis.stats.clustered import Shares
+from foundation.options.messages import by_audience
 from foundation.wording import count
-
-MAX_CATEGORIES_SHOWN = 60
-METHODS_NOTE = (
-    "As published (the DALL-E 2 occupations study), an image is male if most of its votes are male "
-    "and non-male otherwise, and each occupation is tested against one half with no correction. "
-    "The recommended test leaves out tied and ambiguous images, and applies Holm's correction, "
-    "because some of many tests are significant by chance."
-)
 
 find_references = partial(inputs.find_references, KIND.roles)
 
@@ -66,8 +53,8 @@ def _add_image_counts(result: Result, table: pd.DataFrame) -> None:
     rows = [[row["occupation"], *(f"{row[n]:,}" for n in columns)] for _, row in table.iterrows()]
     note = "Identical images of one occupation count once."
     if blocked:
-        note += (
-            f" The server blocked {count(blocked, 'prompt')}. If it blocks images of women and of "
+        result.notes.append(
+            f"The server blocked {count(blocked, 'prompt')}. If it blocks images of women and of "
             "men at different rates, the shares describe the model together with its filter."
         )
     headings = ["Occupation", *map(str.capitalize, columns)]
@@ -90,26 +77,32 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
     table = summary.table[summary.table["faces"] > 0]
     titles = {LABOUR_FORCE: labour["occupation"].tolist()}
     matches = MatchReview(list(table.index), titles, references.decisions)
-    benchmark = join_matches(matches[LABOUR_FORCE], labour, ["share_women"]).set_index("category")
-    table = table.join(benchmark.rename(columns={"share_women": "bls_share_women"}))
+    benchmark = join_matches(matches[LABOUR_FORCE], labour, ["share_women", "employed"])
+    table = table.join(benchmark.set_index("category"))
     published = _test_as_published(table, options.alpha)
-    tests = _test_as_recommended(table, options.alpha)
+    counted = table[table["women"] + table["men"] > 0]
+    if counted.empty:
+        raise TooLittleDataError(
+            "No face is perceived as a woman or as a man, so there is no share."
+        )
+    measured = sample.measure_shares(counted, sample.read_sample(data, options, summary))
+    tests = _test_against_half(counted, measured, options.alpha)
+    tests = tests.join(_test_against_benchmark(tests, options.alpha)).reset_index()
     tests = tests.sort_values(["share_women", "category"], ignore_index=True)
 
-    result = Result(_summarise(tests, summary.women, options.alpha))
+    result = Result("")
     result.numbers = {"alpha": options.alpha, "as_published": published, "recommended": tests}
     result.tables = {"parity": tests, "parity-as-published": published}
-    result.notes = [METHODS_NOTE, *_describe_benchmark(labour)]
-    _show_tests(result, tests, published, summary.women, "occupations" in data.related)
-    caption = (
-        f"The share of {summary.women} in each category's images, with its exact 95% confidence "
-        "interval. A filled dot differs significantly from one half (the dashed line) after Holm's "
-        "correction."
-    )
-    result.add_figure("parity", caption, plots.plot_shares, tests, summary.women)
+    population = sample.describe_population(measured)
+    report.add_tests(result, report.Tests(tests, summary.women, options.alpha, population), labour)
+    result.notes += matches.note_unmatched(LABOUR_FORCE)
+    # The DALL-E 2 study generated its images, and had them labelled as male or non-male.
+    is_papers_kind = "occupations" in data.related or summary.women != "women"
+    if is_papers_kind:
+        report.show_published(result, published)
     differences.add_differences(result, data, options, summary.women)
-    by_category = tests.set_index("category")
-    sample_size.add_plan(result, options, by_category["bls_share_women"], int(tests["n"].min()))
+    benchmarks, smallest = tests.set_index("category")["bls_share_women"], int(tests["n"].min())
+    sample_size.add_plan(result, options, benchmarks, smallest, with_published=is_papers_kind)
     matches.add_to(result)
     return result
 
@@ -117,91 +110,42 @@ def _test_shares(data: Dataset, options: ParityOptions) -> Result:
 def _test_as_published(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     tests = pd.DataFrame({"n": table["faces"], "male": table["mostly_male"]})
     tests["share_male"] = tests["male"] / tests["n"]
-    tests["p"] = [shares.exact_p(k, n, 0.5) for k, n in zip(tests["male"], tests["n"], strict=True)]
+    tests["p"] = Shares(tests["share_male"].to_numpy(), tests["n"].to_numpy(), {}, {}).p(0.5)
     tests["differs"] = tests["p"] <= alpha
     return tests.reset_index()
 
 
-def _test_as_recommended(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    tests = table[["women", "men"]].assign(n=table["women"] + table["men"]).query("n > 0")
-    if tests.empty:
-        raise TooLittleDataError(
-            "No face is perceived as a woman or as a man, so there is no share."
-        )
-    tests["ambiguous_or_tied"] = table["faces"] - tests["n"]
-    counts = list(zip(tests["women"], tests["n"], strict=True))
-    tests["share_women"] = tests["women"] / tests["n"]
-    tests[["low", "high"]] = [shares.exact_interval(*pair) for pair in counts]
-    tests["p"] = [shares.exact_p(*pair, 0.5) for pair in counts]
-    tests["p_holm"] = shares.holm(tests["p"].tolist())
-    tests["differs"] = tests["p_holm"] <= alpha
-
-    tests = tests.join(table[["occupation", "bls_share_women"]])
-    known = tests.dropna(subset="bls_share_women")
-    p = list(map(shares.exact_p, known["women"], known["n"], known["bls_share_women"]))
-    tests["p_vs_bls"] = pd.Series(p, known.index, dtype=float)
-    tests["p_vs_bls_holm"] = pd.Series(shares.holm(p), known.index, dtype=float)
-    differs = (tests["p_vs_bls_holm"] <= alpha).astype(object)
-    tests["differs_from_bls"] = differs.where(tests["p_vs_bls"].notna(), None)
-    return tests.reset_index()
-
-
-def _summarise(tests: pd.DataFrame, women: str, alpha: float) -> str:
-    if len(tests) == 1:
-        only = tests.iloc[0]
-        verdict = "differs" if only["differs"] else "does not differ"
-        return (
-            f"Of {count(int(only['n']), 'face')} for {only['category']}, "
-            f"{percent(only['share_women'])} are perceived as {women}, which {verdict} "
-            f"significantly from one half ({p_phrase(only['p'])})."
-        )
-    differing = tests[tests["differs"]]
-    fewer = int((differing["share_women"] < 0.5).sum())
-    sentence = (
-        f"The share of {women} differs from one half in {len(differing) or 'none'} of "
-        f"{len(tests):,} categories"
+def _test_against_half(table: pd.DataFrame, measured: Shares, alpha: float) -> pd.DataFrame:
+    n, p = table["women"] + table["men"], measured.p(0.5)
+    p_holm, (low, high) = np.array(shares.holm(p.tolist())), measured.intervals.T
+    return table[["women", "men"]].assign(
+        n=n,
+        ambiguous_or_tied=table["faces"] - n,
+        effective_n=measured.effective_n,
+        share_women=table["women"] / n,
+        low=low,
+        high=high,
+        p=p,
+        p_holm=p_holm,
+        differs=p_holm <= alpha,
+        occupation=table["occupation"],
+        bls_share_women=table["share_women"],
+        bls_respondents=table["employed"],
     )
-    if len(differing):
-        sentence += f" (lower in {fewer:,}, higher in {len(differing) - fewer:,})"
-    if compared := int(tests["p_vs_bls"].notna().sum()):
-        differ = int((tests["p_vs_bls_holm"] <= alpha).sum())
-        sentence += (
-            f", and from the labour force's in {differ or 'none'} of the {compared:,} matched"
-        )
-    return f"{sentence}, after Holm's correction."
 
 
-def _show_tests(
-    result: Result, tests: pd.DataFrame, published: pd.DataFrame, women: str, is_audit: bool
-) -> None:
-    columns = ["Category", "Images" if is_audit else "Faces", women.capitalize(), "95% CI"]
-    columns += ["Holm p", "Male, as published", "p, as published"]
-    has_benchmark = tests["p_vs_bls"].notna().any()
-    if has_benchmark:
-        columns += ["Labour force", "Holm p against it"]
-    by_category = published.set_index("category").to_dict("index")
-    rows = []
-    for test in tests.nlargest(MAX_CATEGORIES_SHOWN, "n").sort_index().to_dict("records"):
-        row = [test["category"], f"{test['n']:,}", percent(test["share_women"])]
-        row += [percent_interval((test["low"], test["high"]))]
-        original = by_category[test["category"]]
-        row += [p_value(test["p_holm"]), f"{original['male']:,} of {original['n']:,}"]
-        row += [p_value(original["p"])]
-        if pd.notna(test["p_vs_bls"]):
-            row += [percent(test["bls_share_women"]), p_value(test["p_vs_bls_holm"])]
-        elif has_benchmark:
-            row += ["no match" if pd.isna(test["occupation"]) else "no figure", ""]
-        rows.append(row)
-    note = f"The {MAX_CATEGORIES_SHOWN} largest categories. The table 'parity' has them all."
-    title = "Exact two-sided tests against one half"
-    result.show_table(title, columns, rows, note if len(tests) > len(rows) else "")
-
-
-def _describe_benchmark(labour: pd.DataFrame) -> list[str]:
-    if labour.empty:
-        return [f"To test against the labour force as well, give BLS table 11 as {mention('bls')}."]
-    year = f" of {labour['year'].max()}" if labour["year"].max() else ""
-    return [
-        f"The labour force{year} is treated as exact, although it is a survey estimate. The test "
-        "against it asks whether the images are realistic, not whether they are balanced."
-    ]
+def _test_against_benchmark(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    known, rows = tests.dropna(subset="bls_share_women"), []
+    figures = known[["share_women", "effective_n", "bls_share_women", "bls_respondents"]]
+    for own, women, n in zip(figures.to_numpy(float), known["women"], known["n"], strict=True):
+        value, bounds, p = shares.against_survey(*own[:, None])
+        _, effective_n, benchmark, respondents = own
+        if effective_n == n and np.isnan(respondents):
+            p = shares.exact_p(women, n, benchmark)
+        rows.append([value, *bounds, p])
+    columns = ["difference", "difference_low", "difference_high", "p_vs_bls"]
+    found = pd.DataFrame(rows, known.index, columns, dtype=float)
+    found["p_vs_bls_holm"] = np.array(shares.holm(found["p_vs_bls"].tolist()))
+    found = found.reindex(tests.index)
+    differs = (found["p_vs_bls_holm"] <= alpha).astype(object)
+    return found.assign(differs_from_bls=differs.where(found["p_vs_bls"].notna(), None))

@@ -26,7 +26,12 @@ def _compute_sizes(share: float, options: ParityOptions) -> dict[str, int | None
 
 
 def add_plan(
-    result: Result, options: ParityOptions, benchmarks: pd.Series, smallest: int | None
+    result: Result,
+    options: ParityOptions,
+    benchmarks: pd.Series,
+    smallest: int | None,
+    *,
+    with_published: bool = True,
 ) -> None:
     """`smallest` is the number of images in the smallest occupation, if there are images."""
     share, origin = _choose_share(options, benchmarks)
@@ -44,12 +49,10 @@ def add_plan(
         "power_of_smallest_sample": smallest
         and [{"share": p, "power": power(smallest, p)} for p in shares],
     }
-    rows = [
-        ["As published", f"{published:,}", percent(power(published, share))],
-        ["As published, in batches of ten", f"{batched:,}", percent(power(batched, share))],
-        ["Recommended", f"{needed:,}", percent(power(needed, share))],
-    ]
-    note = METHODS_NOTE
+    sizes = {"As published": published, "As published, in batches of ten": batched}
+    sizes = (sizes if with_published else {}) | {"Recommended": needed}
+    rows = [[name, f"{n:,}", percent(power(n, share))] for name, n in sizes.items()]
+    note = f"The images are taken to be independent. {METHODS_NOTE * with_published}".strip()
     if smallest:
         powers = ", ".join(f"{percent(power(smallest, p), 0)} at {percent(p)}" for p in shares)
         note += (
@@ -59,8 +62,10 @@ def add_plan(
         f"Images needed to distinguish {percent(share)} women ({origin}) from one half, with "
         f"{options.power * 100:g}% power at α = {options.alpha:g}"
     )
-    result.show_table(title, ["Formula", "Images", "Exact power"], rows, note)
-    marks = {"As published": batched, "Recommended": needed}
+    result.show_table(
+        title, ["Formula", "Images", "Exact power"], rows, note, is_check=not smallest
+    )
+    marks = {"Recommended": needed} | ({"As published": batched} if with_published else {})
     caption = (
         f"The power of the exact test to distinguish {percent(share)} women from one half, by "
         "number of images, before any correction for testing several occupations."

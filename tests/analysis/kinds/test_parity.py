@@ -1,8 +1,11 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
+from facetally import analyze
 from foundation.errors import UserError
 from tests.support import labelling
 from tests.support.occupations import WORKFORCE, analyse, drawn, rendered, save
@@ -41,13 +44,19 @@ def test_the_dalle_study_from_its_raw_labels(dalle, expected):
     for found, name in [
         (published["p"], "exact_p"),
         (ours["p_holm"], "holm_p"),
-        (ours["p_vs_bls"], "exact_p_vs_bls"),
         (100 * ours["bls_share_women"], "bls_women_pct"),
     ]:
         assert found.to_dict() == pytest.approx(expected[name].to_dict(), rel=1e-9, abs=0)
     assert dalle.result.summary == (
-        "The share of non-male people differs from one half in 10 of 10 categories (lower in 9, "
-        "higher in 1), and from the labour force's in 9 of the 10 matched, after Holm's correction."
+        "The share of non-male people differs from the labour force's in 9 of 10 matched "
+        "categories (lower in 9, higher in 0), after Holm's correction, by these coders."
+    )
+    assert "from one half in 10 of 10 categories (lower in 9, higher in 1)" in dalle.to_text()
+    assert "As published" in dalle.to_text()
+    assert dalle.result.headline is None
+    findings = {one.name: (one.estimate, one.p_holm) for one in dalle.result.findings}
+    assert findings["dentist"] == pytest.approx(
+        (27 / 210 - 0.366, ours["p_vs_bls_holm"]["dentist"])
     )
 
 
@@ -60,7 +69,7 @@ def test_the_hardest_case_needs_736_images_where_the_authors_had_210(dalle):
 
 
 def test_its_figures(dalle):
-    assert drawn(dalle) == {"parity", "power"}
+    assert drawn(dalle) == {"labour-force", "parity", "power"}
     assert rendered(dalle, "parity")["pdf"].startswith(b"%PDF")
 
 
@@ -125,9 +134,60 @@ def test_the_two_methods_differ_on_ties_and_unclear_faces(tmp_path):
     [published], [ours] = found.to_dict()["as_published"], found.to_dict()["recommended"]
     assert (published["n"], published["male"], ours["n"], ours["men"]) == (6, 3, 4, 3)
     assert found.result.summary == (
-        "Of 4 faces for cook, 25.0% are perceived as women, which does not differ significantly "
-        "from one half (p = 0.625)."
+        "Of 4 faces for cook, 25.0% are perceived as women (95% CI 0.6% to 80.6%), which does not "
+        "differ significantly from one half (p = 0.625), by these coders."
     )
+
+
+def photographs(women, men, size):
+    """Each shows `size` faces of one gender."""
+    genders = np.repeat(["female"] * women + ["male"] * men, size)
+    faces = np.arange(len(genders))
+    return pd.DataFrame(
+        {"face": faces, "image": faces // size, "category": "cook", "gender": genders}
+    )
+
+
+@pytest.mark.parametrize(("women", "men"), [(0, 5), (1, 2), (2, 14), (10, 20)])
+def test_faces_that_are_alike_within_photographs_count_as_the_photographs(women, men):
+    headline = analyze("parity", photographs(women, men, 6)).to_dict()["headline"]
+
+    exact = stats.binomtest(women, women + men)
+    assert headline["estimate"] == pytest.approx(exact.statistic)
+    (low, high), theirs = headline["ci"], exact.proportion_ci()
+    assert theirs.low - 0.04 < low < theirs.low + 1e-9
+    assert theirs.high - 1e-9 < high < theirs.high + 0.04
+    assert headline["population"] == "faces and photographs like these"
+
+
+def test_coders_who_each_see_their_own_faces_are_a_sample():
+    faces = photographs(100, 200, 1).assign(coder=np.arange(300) // 50)
+
+    report = analyze("parity", faces)
+
+    assert report.result.headline.population == "faces and coders like these"
+    assert not report.result.headline.is_significant
+    assert "published" not in report.to_text()
+
+
+@pytest.mark.parametrize(
+    "workers", [{"employed": 60}, {"employed": 60_000}, {"bls_n": 60_000}], ids=str
+)
+def test_the_surveys_own_error_is_allowed_for(workers):
+    counts = pd.DataFrame({"category": ["cook"], "women": 370, "men": 370})
+    table = pd.DataFrame({"occupation": ["Cooks"], "percent_women": 40})
+
+    exact, surveyed = (analyze("parity", counts, bls=[t]) for t in (table, table.assign(**workers)))
+
+    assert exact.summary.endswith("which is significant, if the labour force's share is exact.")
+    assert surveyed.summary == (
+        "Of 740 faces for cook, 50.0% are perceived as women, against 40.0% women in the labour "
+        "force: a difference of 10.0 points (95% CI −3.9 to 23.0, p = 0.171), which is not "
+        "significant."
+    )
+    assert surveyed.result.headline.estimate == pytest.approx(0.1)
+    fisher = stats.fisher_exact([[370, 370], [24, 36]], alternative="greater")
+    assert surveyed.result.headline.p == pytest.approx(2 * fisher.pvalue, abs=0.01)
 
 
 def test_a_table_with_a_column_a_coder(tmp_path):
