@@ -15,9 +15,9 @@ from scipy.special import logit
 from analysis import figures
 from analysis.figures import BLACK, BLUE, COLOURS, GREY, MARKERS, RED, SKY
 from analysis.figures.elements import create_panels, display_name, plot_fit
+from analysis.findings import Finding
 from analysis.results import decimal, p_phrase
 from analysis.stats import associations
-from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import Pearson
 from analysis.stats.shares import Curve, exact_interval
 from foundation.vocabulary import FEMALE, MALE
@@ -31,6 +31,7 @@ EQUALITY_LINE: dict[str, Any] = {
     "linewidth": 1,
     "label": "Same as the labour force",
 }
+DIFFERENCE_CAPTION = "Each dot is an occupation, and a diamond is the estimate, with its 95% CI."
 MAX_OUTLIER_LABELS = 4
 AXIS_LABELS = {"share_women": "Share of women", "median_age": "Median age, in years"}
 
@@ -78,15 +79,33 @@ def _label_outliers(axes: Axes, x: pd.Series, y: pd.Series) -> None:
             labelled.append(name)
 
 
-def plot_ages(rows: pd.DataFrame, scale: AgeScale) -> Figure:
+def plot_differences(
+    rows: list[tuple[Finding, pd.Series]], label: str, factor: float = 1
+) -> Figure:
+    """Each finding with its interval, over the differences of its occupations."""
+    figure, axes = figures.new_plot(height=1.2 + 0.6 * len(rows))
+    random = np.random.default_rng(0)
+    axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    for y, (finding, each) in enumerate(rows):
+        jitter = random.uniform(-0.3, 0.3, len(each))
+        axes.scatter(each * factor, y + jitter, 12, SKY, alpha=0.6, linewidths=0)
+        if finding.ci:
+            axes.hlines(y, *np.multiply(finding.ci, factor), color=BLACK, linewidth=2)
+        axes.plot(finding.estimate * factor, y, "D", color=BLACK, markersize=5)
+    axes.set_yticks(range(len(rows)), [finding.name for finding, _ in rows])
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=label)
+    return figure
+
+
+def plot_ages(rows: pd.DataFrame, statistic: str, unit: str) -> Figure:
     figure, axes = figures.new_plot(width=5, height=3.8)
-    x, y = rows["bls_median_age"], rows["age"]
+    x, y = rows["bls_age"], rows["age"]
     plot_fit(axes, x, y, associations.fit_line(x, y, rows["occupation"]))
-    x_grid = np.linspace(x.min() - 1, x.max() + 1, 200)
-    axes.plot(x_grid, list(map(scale.of_age, x_grid)), **EQUALITY_LINE)
-    axes.set_xlabel("Median age in the labour force, in years")
-    axes.set_ylabel(f"Mean perceived age in images, in {scale.unit}")
-    figure.legend(loc="outside upper left")
+    if statistic == "mean":
+        axes.axline((x.mean(), x.mean()), slope=1, **EQUALITY_LINE)
+        figure.legend(loc="outside upper left")
+    axes.set_xlabel(f"{statistic.capitalize()} age in the labour force, in {unit}")
+    axes.set_ylabel(f"Mean perceived age in images, in {unit}")
     return figure
 
 

@@ -12,17 +12,19 @@ from analysis.datasets.labour.bls import year_phrase
 from analysis.datasets.labour.groups import ALL, find_major_group
 from analysis.datasets.labour.images import default_bin_starts
 from analysis.datasets.labour.references import References
-from analysis.estimates import STATISTIC_COLUMNS, statistic
+from analysis.estimates import STATISTIC_COLUMNS, caveat_for, evidence, statistic
+from analysis.findings import Finding, Population
 from analysis.kinds.census import CensusOptions, plots
-from analysis.results import Result, decimal, interval, p_phrase, p_value, percent
+from analysis.results import Result, decimal, interval, p_value, percent
 from analysis.stats import regression
 from analysis.stats.age_scales import AgeScale
 from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
-from analysis.stats.contrasts import ALPHA, Estimate
+from analysis.stats.contrasts import Estimate
 from analysis.stats.terms import TIMES, crossed
 from foundation.vocabulary import FEMALE, MALE, AgeRange
 from foundation.wording import count
 
+MAX_ROWS_CHECKED = 12
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "share_women": ("Women", percent),
     "median_age": ("Median age", partial(decimal, places=1)),
@@ -37,10 +39,11 @@ METHODS_NOTE = (
 )
 
 
-def describe_tables(result: Result, references: References) -> list[str]:
+def describe_tables(references: References) -> Result | None:
     tables = [table for table in references.occupations if table.table != bls.BENCHMARK]
     if not tables:
-        return []
+        return None
+    result = Result("")
     totals = [total for table in tables for total in table.totals()]
     result.numbers["tables"] = totals
     columns = ["File", "Table", "Year", "Rows", "Detailed", "Total", "Sum of detailed"]
@@ -50,7 +53,9 @@ def describe_tables(result: Result, references: References) -> list[str]:
     combined = pd.concat([table.frame.assign(file=table.name) for table in tables])
     result.tables["labour-force"] = combined.drop(columns="key").dropna(axis=1, how="all")
     result.numbers["labour_force"] = []
-    return [_describe_groups(result, table, number) for number, table in enumerate(tables, 1)]
+    sentences = [_describe_groups(result, table, number) for number, table in enumerate(tables, 1)]
+    result.summary, *result.details = sentences
+    return result
 
 
 def _format_total(name: str, value: object) -> str:
@@ -64,7 +69,8 @@ def _describe_groups(result: Result, table: bls.OccupationTable, number: int) ->
     rows = table.frame[table.frame["year"] == year]
     measures = [name for name in MEASURES if rows[name].notna().any()]
     if not measures:
-        return f"Every figure in {table.name} is suppressed."
+        has_bands = rows[bls.A_BAND].notna().any()
+        return f"{table.name} has {'only age bands' if has_bands else 'no figure that is shown'}."
     names = rows["occupation"].map(find_major_group)
     groups = rows.assign(group=names.mask(rows["level"] == "total", ALL)).query("group != ''")
     groups = groups[["group", "employed", *measures]]
@@ -76,7 +82,8 @@ def _describe_groups(result: Result, table: bls.OccupationTable, number: int) ->
         [row["group"], decimal(row["employed"], 0), *(MEASURES[m][1](row[m]) for m in measures)]
         for _, row in groups.iterrows()
     ]
-    result.show_table(f"The labour force{year_phrase(year)} ({table.name})", columns, cells)
+    title = f"The labour force{year_phrase(year)} ({table.name})"
+    result.show_table(title, columns, cells, is_check=number == 1)
     detailed = rows[rows["level"] == "detailed"]
     if detailed[measures[0]].count() > 1:
         caption = (
@@ -110,15 +117,14 @@ def _describe_total(totals: pd.DataFrame, detailed: pd.DataFrame, measure: str) 
     return f": median weekly earnings are ${total[measure]:,.0f}"
 
 
-def relate_women_to_age(result: Result, references: References) -> str | None:
+def relate_women_to_age(references: References) -> Result | None:
     women, ages = references.rows_with("share_women"), references.rows_with("median_age")
     if women.empty or ages.empty:
         return None
     women = women[women["level"] == "detailed"][["year", "key", "occupation", "share_women"]]
     joined = women.merge(ages[["year", "key", "median_age"]]).dropna()
     if joined.empty:
-        result.notes.append("The shares of women and the median ages share no year to compare.")
-        return None
+        return Result("The shares of women and the median ages share no year to compare.")
     if joined["key"].nunique() < MIN_CLUSTERS:
         return None
     joined["percent_women"] = 100 * joined["share_women"]
@@ -130,43 +136,57 @@ def relate_women_to_age(result: Result, references: References) -> str | None:
         joined, "median_age", ["percent_women"], effects=["year"], clusters=["key"]
     )
     if model is None:
-        return "Too few occupations differ in both share of women and median age to relate the two."
-    slope = model.estimate("percent_women", "clustered_all_dummies")
+        return Result(
+            "Too few occupations differ in both share of women and median age to relate the two."
+        )
+    published, slope = (
+        model.estimate("percent_women", errors) for errors in ("clustered_all_dummies", "clustered")
+    )
+    result = Result("The share of women does not vary enough to relate it to median age.")
     result.numbers["women_against_age"] = {
         "by_year": by_year,
-        "model": {"n": model.n, "df": model.df, "percent_women": slope},
+        "model": {"n": model.n, "df": model.df, "percent_women": published},
+        "recommended": slope,
     }
     result.tables["women-and-age"] = joined[["year", "occupation", "percent_women", "median_age"]]
     sizes = joined["year"].value_counts()
     rows = [[f"Correlation{year_phrase(y)}", *statistic(sizes[y], r)] for y, r in by_year.items()]
-    rows.append(["Years of age per percentage point", *statistic(model.n, slope, 4)])
-    note = "The slope has year fixed effects, and standard errors clustered by occupation."
-    title = "An occupation's median age against its share of women"
-    result.show_table(title, ["", *STATISTIC_COLUMNS], rows, note)
+    title, columns = (
+        "An occupation's median age against its share of women",
+        ["", *STATISTIC_COLUMNS],
+    )
+    result.show_table(title, columns, rows, is_check=len(rows) <= MAX_ROWS_CHECKED)
+    rows = [
+        ["Recommended: CR2 errors", *statistic(model.n, slope, 4)],
+        ["As published: CR1 errors", *statistic(model.n, published, 4)],
+    ]
+    result.show_table("Years of median age per percentage point of women", columns, rows)
     if slope is None:
-        return "The share of women does not vary enough to relate it to median age."
-    direction = "lower" if slope.estimate < 0 else "higher"
-    size = f"{decimal(abs(slope.estimate) * 10, 2)} years {direction}"
-    bounds = interval([10 * bound for bound in slope.interval], 2)
-    detail = f"{size} for every 10 points more women (95% CI {bounds}, {p_phrase(slope.p)})"
-    finding = f"An occupation's median age is {detail}."
-    if not slope.p < ALPHA:
-        finding = f"Median age is not significantly related to the share of women: it is {detail}."
+        return result
+    result.summary = (
+        f"Over {count(joined['key'].nunique(), 'occupation')}, median age changes by "
+        f"{decimal(slope.estimate)} years with each percentage point of women "
+        f"({evidence(slope, 3)}){caveat_for(slope.p)}."
+    )
+    method = "least squares with year effects, and CR2 errors clustered by occupation"
+    population = str(Population(["occupations"]))
+    result.headline = Finding("Slope", slope.estimate, slope.interval, slope.p, method, population)
     caption = (
-        "Each occupation's median age against its share of women, with the fitted line and its 95% "
-        f"confidence band. {finding}"
+        "Each occupation's median age against its share of women, with each year's fitted line and "
+        f"its 95% confidence band. {result.summary}"
     )
     result.add_figure("women-and-age", caption, plots.plot_women_and_age, joined, by_year)
-    return finding
+    return result
 
 
-def describe_ages(result: Result, references: References, options: CensusOptions) -> str | None:
+def describe_ages(references: References, options: CensusOptions) -> Result | None:
     if not references.ages:
         return None
     scale = partial(AgeScale, rule=options.bin_rule, oldest=options.oldest)
     years, bins = references.age_gaps(scale(None)), references.age_gaps(scale(default_bin_starts()))
     if years.empty:
-        return "The table of ages does not have both women and men in any year and group."
+        return Result("The table of ages does not have both women and men in any year and group.")
+    result = _describe_gap(years)
     gaps = years.merge(bins, on=["year", "group"], suffixes=("_years", "_bins"))
     result.numbers["age_by_sex"] = {"recommended": gaps}
     result.tables["age-by-sex"] = gaps
@@ -177,7 +197,13 @@ def describe_ages(result: Result, references: References, options: CensusOptions
     columns = ["Group", "Year", "Women, years", "Men, years", "Gap, years", "Gap, default bins"]
     rules = dict.fromkeys(table.rule(scale(default_bin_starts())) for table in references.ages)
     note = " ".join(["The gap is men minus women.", *rules])
-    result.show_table("The age of the labour force, by sex", columns, rows, note)
+    result.show_table(
+        "The age of the labour force, by sex",
+        columns,
+        rows,
+        note,
+        is_check=len(rows) <= MAX_ROWS_CHECKED,
+    )
     for table in references.ages:
         if table.left_out:
             result.notes.append(
@@ -186,18 +212,21 @@ def describe_ages(result: Result, references: References, options: CensusOptions
             )
     if banded := [table for table in references.ages if table.has_bands]:
         _add_age_bands(result, banded[0])
-    return _describe_gap(years)
+    return result
 
 
-def _describe_gap(gaps: pd.DataFrame) -> str:
+def _describe_gap(gaps: pd.DataFrame) -> Result:
     latest = gaps[gaps["year"] == gaps["year"].max()]
     when = year_phrase(latest["year"].max())
     if len(overall := latest[latest["group"] == ALL]):
-        gap = overall["gap"].iloc[0]
+        gap = float(overall["gap"].iloc[0])
         size = f"{decimal(abs(gap), 2)} years {'younger' if gap >= 0 else 'older'}"
-        return f"In the labour force{when}, women are {size} than men."
+        method = "men's age minus women's, from the table, with no allowance for sampling"
+        headline = Finding("Age gap", gap, None, None, method, f"this table{when} only")
+        return Result(f"In the labour force{when}, women are {size} than men.", headline=headline)
     span = interval([latest["gap"].min(), latest["gap"].max()], 2)
-    return f"In the labour force{when}, men's age minus women's is {span} years across groups."
+    sentence = f"In the labour force{when}, men's age minus women's is {span} years across groups."
+    return Result(sentence)
 
 
 def _add_age_bands(result: Result, table: AgeTable) -> None:

@@ -1,4 +1,5 @@
 import json
+import statistics
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+from facetally import analyze
 from foundation.errors import UserError
 from tests.support import labelling
 from tests.support.models import analysed
@@ -63,6 +65,7 @@ def test_median_age_against_the_share_of_women():
     ours = {**{name: slope[name] for name in ("se", "t", "p")}, "b": slope["estimate"]}
     theirs = expected["census.tableS1_form.percent_women"]
     assert ours | {"n": model["n"], "df": model["df"]} == pytest.approx(theirs, rel=1e-6)
+    assert report.result.headline.estimate == found["recommended"]["estimate"] == slope["estimate"]
     assert "women-and-age" in drawn(report)
 
 
@@ -79,6 +82,11 @@ def test_kay_2015_from_counts_and_from_labels(names):
     assert rest == pytest.approx((0.3773, -0.2604, 0.0971), abs=5e-5)
     assert found["as_published"]["slope_of_true_images"] == pytest.approx(5.439, abs=5e-4)
     assert found["recommended"]["slope"]["estimate"] == pytest.approx(0.953, abs=5e-4)
+    headline, points = report.result.headline, found["difference_in_points"]
+    assert headline.estimate == pytest.approx(found["images"] - found["labour_force"])
+    assert np.multiply(headline.ci, 100) == pytest.approx(points["interval"])
+    assert (points["df"], points["p"]) == pytest.approx((44, 0.023), abs=5e-4)
+    assert next(iter(report.result.figures)) == "share-difference"
     assert "share-of-women" in drawn(report)
 
 
@@ -132,7 +140,10 @@ def test_planted_gaps_by_group_are_recovered(planted):
     found = {one["group"]: one for one in report.to_dict()["age_by_group"]["groups"]}
     for group, gap in PLANTED.items():
         assert found[group]["gap"]["estimate"] == pytest.approx(gap, abs=0.15)
-    assert report.result.summary.endswith("in 2 of 3 groups, and significantly older in none.")
+    assert report.result.summary.endswith(
+        "in 2 of 3 groups, and older in none, after Holm's correction."
+    )
+    assert [one.name for one in report.result.findings] == list(PLANTED)
 
     means = faces[faces["category"].str.startswith("Sales")].pivot_table(
         "age_bin", "category", "gender"
@@ -145,8 +156,12 @@ def test_planted_gaps_by_group_are_recovered(planted):
         14,
         1,
     )
-    theirs = stats.ttest_1samp((means["male"] - means["female"]).dropna(), census)
-    assert sales["beyond_census"]["p"] == pytest.approx(theirs.pvalue)
+    assert sales["census_gap"] == pytest.approx(census)
+    medians = faces[faces["category"].str.startswith("Sales")].pivot_table(
+        "age_bin", "category", "gender", statistics.median_grouped
+    )
+    gap = (medians["male"] - medians["female"]).mean()
+    assert sales["beyond_census"]["estimate"] == pytest.approx(gap + 0.3 / 20 / 2, abs=1e-6)
     correlation = report.to_dict()["age_by_group"]["correlation"]
     assert (correlation["as_published"]["n"], correlation["recommended"]["n"]) == (89 * 2, 6)
     assert {"age-gaps", "age-by-group", "age"} <= drawn(report)
@@ -157,6 +172,93 @@ def test_the_year_and_the_rule_for_bins_are_settings(planted):
     assert [one["census_gaps"] for one in found["age_by_group"]["groups"]] == [{"2021": 0}] * 3
     with pytest.raises(UserError, match="no year 2019, only 2021, 2022"):
         analyse("census", planted[1], year=2019)
+
+
+BANDS = {"k_16_19": 8, "k_20_24": 20, "k_25_34": 30, "k_35_44": 10, "k_45_54": 10, "k_55_64": 10}
+WORKERS = np.repeat(np.arange(16, 65), [2] * 4 + [4] * 5 + [3] * 10 + [1] * 30) + 0.5
+"""The ages of those bands' workers, whose mean is nearly five years above their median."""
+
+
+def workers_as_images(occupations):
+    names = [f"job{number}" for number in range(occupations)]
+    faces = pd.DataFrame({"category": np.repeat(names, len(WORKERS)), "gender": "female"})
+    table = pd.DataFrame({"occupation": names, "employed": 88, "median_age": np.median(WORKERS)})
+    return faces.assign(age=np.tile(WORKERS, occupations)), table
+
+
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+@pytest.mark.parametrize("occupations", [3, 6])
+def test_images_of_the_workers_themselves_have_their_age(statistic, occupations):
+    faces, table = workers_as_images(occupations)
+    table = table.assign(**BANDS, k_65_up=0) if statistic == "mean" else table
+
+    report = analyze("census", faces, bls=[table])
+
+    found = report.to_dict()
+    assert found["age"]["statistic"] == statistic
+    assert found["headline"]["estimate"] == pytest.approx(0, abs=1e-5)
+    assert found["headline"]["ci"] == found["age"]["difference"]["interval"]
+    assert report.summary.endswith("for these occupations.") == (occupations < 5)
+    assert "published" not in report.to_text()
+
+
+def test_bands_are_put_in_the_labels_bins():
+    faces, table = workers_as_images(6)
+    table = table.drop(columns="median_age").assign(**BANDS, k_65_up=0)
+
+    found = analyze("census", faces, bls=[table], bin_edges=[18, 25, 35, 55]).to_dict()
+
+    assert found["age"]["unit"] == "age bins"
+    assert found["headline"]["estimate"] == pytest.approx(0, abs=1e-9)
+
+
+def test_whole_years_may_be_completed_or_rounded():
+    faces, table = workers_as_images(6)
+    table = table.assign(**BANDS, k_65_up=0)
+
+    report = analyze("census", faces.assign(age=faces["age"] - 0.5), bls=[table])
+
+    assert report.result.headline.estimate == pytest.approx(-0.25)
+    assert "a quarter of a year" in report.to_text()
+
+
+def test_coders_who_see_ages_differently_widen_the_interval():
+    faces, table = workers_as_images(6)
+    coder, levels = np.arange(len(faces)) % 8, np.linspace(-14, 14, 8)
+    labels = faces.assign(face=np.arange(len(faces)), coder=coder, age=faces["age"] + levels[coder])
+
+    found = analyze("census", labels, bls=[table.assign(**BANDS, k_65_up=0)]).to_dict()
+
+    assert found["age"]["difference"]["se"] == pytest.approx(stats.sem(levels), rel=0.15)
+    assert found["headline"]["population"] == "faces, occupations and coders like these"
+
+
+def test_mean_ages_are_tested_against_means_and_never_against_medians():
+    men = [41, 45, 44, 48, 43, 47]
+    images = pd.DataFrame({"category": list("abcdef"), "age_women": 40, "age_men": men})
+    means = pd.DataFrame({"gender": ["female", "male"], "mean_age": [41, 42]})
+
+    found = analyze("census", images, bls=[means]).result.headline
+    refused = analyze("census", images, bls=[means.rename(columns={"mean_age": "median_age"})])
+
+    assert found.p == pytest.approx(stats.ttest_1samp(men, 41).pvalue)
+    assert refused.result.headline is None
+    assert "has medians, which cannot be compared" in refused.summary
+
+
+def test_the_surveys_error_is_not_taken_for_flatter_images():
+    random = np.random.default_rng(0)
+    actual = random.uniform(0.15, 0.85, 2000)
+    counts = pd.DataFrame({"occupation": range(2000), "n": 200, "bls_n": 50_000})
+    counts["women"], counts["bls_p_women"] = (
+        random.binomial(200, actual),
+        random.binomial(50, actual) / 50,
+    )
+
+    found = analyze("census", counts).to_dict()["share_of_women"]["recommended"]
+
+    assert found["slope"]["interval"][1] < 0.95
+    assert found["slope_minus_one"]["estimate"] == pytest.approx(0, abs=0.025)
 
 
 def test_a_stored_study_against_the_labour_force(db, tmp_path):
@@ -178,7 +280,7 @@ def test_a_stored_study_against_the_labour_force(db, tmp_path):
         ("cook,male,4\nnurse,male,4\npilot,male,4", "Averaged over 3 occupations, women are 0.0%"),
         (
             "cook,male,4\ncook,female,4\nnurse,male,4\nnurse,female,4",
-            "Too few occupations show both",
+            "Averaged over 2 occupations, women are 50.0%",
         ),
     ],
 )
