@@ -32,6 +32,13 @@ class StatusOptions(LabourOptions):
         title="Prestige ratings",
         description="The Occupational Prestige Ratings, or a table of occupation and prestige.",
     )
+    reliability: float | None = Field(
+        default=None,
+        ge=0.1,
+        le=1,
+        description="The known reliability of status or prestige scores that come without their "
+        "raters' own ratings. The slope is corrected for it.",
+    )
 
 
 KIND = Kind(

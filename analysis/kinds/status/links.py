@@ -8,10 +8,14 @@ import pandas as pd
 
 from analysis.datasets.labour.matcher import Matching
 from analysis.datasets.labour.references import join_matches
+from analysis.findings import Population
 from analysis.stats.associations import fit_line, pearson
+from analysis.stats.attenuation import Reliability, Scores, correct_slope
+from analysis.stats.contrasts import Estimate
 from analysis.stats.regression import try_fit
 
 MEN_OLDER = "men_older"
+SURVEY_ROW = "rater and occupation"
 
 
 @dataclass
@@ -32,6 +36,10 @@ class Link:
     controls: Sequence[str] = ()
     effects: Sequence[str] = ()
     published_title: str = ""
+    reliability: Reliability | None = None
+    """Of x. Without it the slope is not corrected."""
+    ratings: pd.DataFrame | None = None
+    """The key, rater and x of each rating, if the reliability was measured from them."""
 
     def __post_init__(self) -> None:
         rows, categories, terms = self.rows, self.categories, ["x", *self.controls]
@@ -40,6 +48,31 @@ class Link:
         self.published_slope = model.estimate("x", "clustered_all_dummies") if model else None
         self.correlation = pearson(categories["x"], categories["gap"])
         self.line = fit_line(categories["x"], categories["gap"], categories["cluster"])
+        self.slope = self._correct()
+
+    def _correct(self) -> Estimate | None:
+        """The slope on the true measure, so far as its reliability is known."""
+        if self.line is None or self.reliability is None:
+            return self.line and self.line.slope
+        slope = self.line.slope
+        if self.ratings is not None and self.reliability.value > 0:
+            gaps = self.categories.groupby("key")["gap"].mean()[self.ratings["key"].unique()]
+            slope = to_scores(self.ratings).add_raters(
+                slope, self.reliability.value, gaps.to_numpy()
+            )
+        return correct_slope(slope, self.reliability)
+
+    @property
+    def population(self) -> Population:
+        counts = {"occupations": self.categories["cluster"].nunique()}
+        if self.ratings is not None:
+            counts["raters"] = self.ratings["rater"].nunique()
+        return Population.of(counts)
+
+    @property
+    def is_papers_kind(self) -> bool:
+        """The paper's survey has several raters for each occupation."""
+        return self.row != SURVEY_ROW or self.ratings is not None
 
     def numbers(self) -> dict[str, object]:
         categories = self.categories
@@ -54,34 +87,54 @@ class Link:
             "recommended": {
                 "n": len(categories),
                 "clusters": categories["cluster"].nunique(),
-                "slope": self.line and self.line.slope,
+                "slope": self.slope,
+                "reliability": self.reliability,
+                "uncorrected_slope": self.line and self.line.slope,
                 "correlation": self.correlation,
                 "correlation_with_men_older": pearson(categories["x"], categories[MEN_OLDER]),
             },
         }
 
 
+def to_scores(ratings: pd.DataFrame) -> Scores:
+    items, raters = (pd.factorize(ratings[name])[0] for name in ("key", "rater"))
+    return Scores(items, raters, ratings["x"].to_numpy(float))
+
+
 def fit_survey_link(
-    gaps: pd.DataFrame, ratings: pd.DataFrame, scores: pd.DataFrame, question: str, title: str
+    gaps: pd.DataFrame,
+    ratings: pd.DataFrame,
+    scores: pd.DataFrame,
+    question: str,
+    title: str,
+    known: Reliability | None = None,
 ) -> Link:
-    """`gaps` has category, key, gap and men_older."""
+    """`gaps` has category, key, gap and men_older. The ratings' own reliability comes first."""
     categories = gaps.assign(x=gaps["key"].map(scores[question]), cluster=gaps["key"])
-    rows = gaps.merge(ratings.assign(x=ratings[question]), on="key")
+    ratings = ratings.assign(x=ratings[question]).dropna(subset="x")
+    used = ratings[ratings["key"].isin(gaps["key"])]
+    used = used if "rater" in used else used.assign(rater=np.arange(len(used)))
+    measured = to_scores(used).reliability() if len(used) else None
     return Link(
         title,
         f"each point of {title.lower()}",
         categories.dropna(subset="x"),
-        rows.dropna(subset="x"),
-        "rater and occupation",
+        gaps.merge(ratings, on="key"),
+        SURVEY_ROW,
         bins=6,
-        effects=["rater"] if "rater" in rows else [],
+        effects=["rater"] if "rater" in ratings else [],
+        reliability=measured or known,
+        ratings=used if measured else None,
     )
 
 
-def fit_prestige_link(gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching) -> Link:
+def fit_prestige_link(
+    gaps: pd.DataFrame, prestige: pd.DataFrame, matching: Matching, known: Reliability | None
+) -> Link:
     rows = _join_measures(gaps, matching, prestige.assign(year=0, employed=1.0), ["prestige"])
     rows["x"] = rows["prestige"]
-    return Link("Prestige rating", "each point of prestige", rows, rows, "category")
+    step = "each point of prestige"
+    return Link("Prestige rating", step, rows, rows, "category", reliability=known)
 
 
 def fit_earnings_links(

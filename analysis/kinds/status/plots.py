@@ -12,7 +12,7 @@ from analysis import figures
 from analysis.figures import BLUE, GREY
 from analysis.figures.elements import MAX_LABELLED_ROWS, create_panels, label_rows, plot_fit
 from analysis.kinds.status.links import Link
-from analysis.results import decimal, p_phrase
+from analysis.results import decimal, with_bounds
 from analysis.stats.associations import binned_means
 
 
@@ -34,13 +34,20 @@ def plot_slopes(links: list[Link], unit: str) -> Figure:
     for index, (axes, link) in enumerate(zip(grid, links, strict=True)):
         categories = link.categories
         axes.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
-        plot_fit(axes, categories["x"], categories["gap"], link.line)
+        x, y = categories["x"], categories["gap"]
+        plot_fit(axes, x, y, None)
         axes.set_xlabel(link.title)
         if index % 2 == 0:
             axes.set_ylabel(f"Men’s age minus women’s,\nin {unit}")
-        if link.line:
-            slope = link.line.slope
-            title = f"Slope {decimal(slope.estimate)}, {p_phrase(slope.p)}, n = {len(categories):,}"
+        if slope := link.slope:
+            along = np.array([x.min(), x.mean(), x.max()])
+            low, middle, high = (
+                y.mean() + one * (along - x.mean())
+                for one in sorted([slope.estimate, *slope.interval])
+            )
+            axes.fill_between(along, low, high, color=BLUE, alpha=0.2, linewidth=0)
+            axes.plot(along, middle, color=BLUE)
+            title = f"Slope {with_bounds(slope.estimate, slope.interval)}, n = {len(categories):,}"
             _set_title(axes, title, index if len(links) > 1 else None)
     return figure
 

@@ -14,32 +14,18 @@ from analysis.datasets.labour.matcher import LABOUR_FORCE, PRESTIGE, name_key
 from analysis.datasets.labour.options import IMAGE_ROLES
 from analysis.datasets.labour.references import References
 from analysis.datasets.labour.review import MatchReview
-from analysis.estimates import STATISTIC_COLUMNS, evidence, statistic
 from analysis.interface import Source
 from analysis.kinds.census import workforce
-from analysis.kinds.status import KIND, StatusOptions, links, plots, survey
-from analysis.kinds.status.links import MEN_OLDER, Link
-from analysis.results import Result, TooLittleDataError, decimal
-from analysis.stats.associations import MIN_CLUSTERS
-from analysis.stats.contrasts import ALPHA
+from analysis.kinds.status import KIND, StatusOptions, links, report, survey
+from analysis.kinds.status.links import MEN_OLDER
+from analysis.results import Result, TooLittleDataError
+from analysis.stats.attenuation import Reliability
 from foundation.errors import UserError
 from foundation.options.messages import mention
 from foundation.wording import count
 
-MEASURE_NAMES = {
-    **survey.TITLES,
-    "prestige_ratings": "Prestige rating",
-    "earnings": "Log earnings",
-    "pay_gap": "Pay gap",
-}
-METHODS_NOTE = (
-    "The published correlations (Guilbeault, Delecourt and Desikan 2025) count each rater, or each "
-    "year, as if it were another occupation, although an occupation has only one age gap. Most of "
-    "them also keep only the gap's sign. The recommended slopes have one row per category and use "
-    "the gap's size, with standard errors clustered by occupation."
-)
-NOT_CAUSAL = "Status was not assigned at random, so these are associations, not causes."
 IMAGE_ANSWERS = ("gender", "label", "gap", "age_women", "women", "men")
+MATCHED_TO = {"prestige_ratings": PRESTIGE, "earnings": LABOUR_FORCE, "pay_gap": LABOUR_FORCE}
 GAP_TOLERANCE = 1e-9
 """Two equal means may differ in their last digit, which must not make men older."""
 
@@ -78,12 +64,14 @@ def run(data: Dataset, options: StatusOptions) -> Result:
     if survey_data and not summary:
         labels.keep_only(survey_data, options.only)
     ratings = survey.read_ratings(survey_data) if survey_data else None
+    scores = None if ratings is None else survey.compute_scores(ratings)
 
     result = Result("")
     if summary:
-        result.summary = _relate_gaps(result, summary, ratings, references)
-    if ratings is not None:
-        described = survey.describe_scores(result, ratings)
+        known = Reliability(options.reliability) if options.reliability else None
+        result.summary = _relate_gaps(result, summary, ratings, scores, references, known)
+    if ratings is not None and scores is not None:
+        described = survey.describe_scores(result, ratings, scores)
         result.summary = result.summary or described
         if not summary:
             result.notes.append(
@@ -92,7 +80,9 @@ def run(data: Dataset, options: StatusOptions) -> Result:
             )
     if not result.summary:
         needed = "To relate the age gap to status or pay, give labelled images as well."
-        result.summary, *result.notes = *workforce.describe_tables(result, references), needed
+        if (tables := workforce.describe_tables(references)) is None:
+            return Result(needed)
+        return replace(tables, notes=[needed])
     return result
 
 
@@ -108,7 +98,12 @@ def _read_ages(data: Dataset, source: Source, options: StatusOptions) -> ImageSu
 
 
 def _relate_gaps(
-    result: Result, summary: ImageSummary, ratings: pd.DataFrame | None, references: References
+    result: Result,
+    summary: ImageSummary,
+    ratings: pd.DataFrame | None,
+    scores: pd.DataFrame | None,
+    references: References,
+    known: Reliability | None,
 ) -> str:
     if "gap" not in summary.table:
         return "The images have no ages, so there is no age gap to relate to status."
@@ -119,10 +114,11 @@ def _relate_gaps(
         result.notes.append(f"Categories with only one gender, and so no gap: {one_gender:,}.")
     gaps["key"], gaps[MEN_OLDER] = gaps["category"].map(name_key), gaps["gap"] > GAP_TOLERANCE
     fitted = {}
-    if ratings is not None:
-        scores = survey.compute_scores(ratings)
+    if ratings is not None and scores is not None:
         for name in filter(scores.__contains__, survey.TITLES):
-            fitted[name] = links.fit_survey_link(gaps, ratings, scores, name, survey.TITLES[name])
+            fitted[name] = links.fit_survey_link(
+                gaps, ratings, scores, name, survey.TITLES[name], known
+            )
         if unrated := gaps["category"][~gaps["key"].isin(scores.index)].tolist():
             result.notes.append(
                 f"Categories with a gap and no rating under the same name: {len(unrated):,}, such "
@@ -135,7 +131,9 @@ def _relate_gaps(
     }
     matches = MatchReview(gaps["category"].tolist(), titles, references.decisions)
     if prestige is not None:
-        fitted["prestige_ratings"] = links.fit_prestige_link(gaps, prestige, matches[PRESTIGE])
+        fitted["prestige_ratings"] = links.fit_prestige_link(
+            gaps, prestige, matches[PRESTIGE], known
+        )
     if len(labour):
         fitted |= links.fit_earnings_links(gaps, labour, matches[LABOUR_FORCE])
     elif references.occupations or references.ages:
@@ -145,67 +143,8 @@ def _relate_gaps(
             f"To relate the age gaps of these {count(len(gaps), 'category', 'categories')}, give a "
             "status survey, prestige ratings or BLS table 39."
         )
-    result.summary = _describe_link(fitted, summary.unit)
-    _add_links(result, fitted, gaps, summary.unit)
+    report.add_links(result, fitted, gaps, summary.unit)
+    if result.headline and (source := MATCHED_TO.get(result.headline.name)):
+        result.notes += matches.note_unmatched(source)
     matches.add_to(result)
     return result.summary
-
-
-def _describe_link(fitted: dict[str, Link], unit: str) -> str:
-    for link in fitted.values():
-        if link.line is None:
-            continue
-        slope = link.line.slope
-        change = (
-            f"{'rises' if slope.estimate >= 0 else 'falls'} by {decimal(abs(slope.estimate), 3)} "
-            f"{unit} with {link.step}"
-        )
-        opening = f"Over {count(link.line.n, 'category', 'categories')}"
-        if slope.p < ALPHA:
-            return f"{opening}, men's age minus women's {change} ({evidence(slope, 3)})."
-        return (
-            f"{opening}, there is no significant association: men's age minus women's {change}, "
-            f"which may be due to chance ({evidence(slope, 3)})."
-        )
-    clusters = max(link.categories["cluster"].nunique() for link in fitted.values())
-    if clusters >= MIN_CLUSTERS:
-        return "The age gap or the measure of status does not vary enough to test an association."
-    return (
-        f"A test needs {MIN_CLUSTERS} occupations with both an age gap and a measure of status, "
-        f"and the data have {clusters or 'none'}."
-    )
-
-
-def _add_links(result: Result, fitted: dict[str, Link], gaps: pd.DataFrame, unit: str) -> None:
-    result.numbers["unit"] = unit
-    result.numbers["links"] = {name: link.numbers() for name, link in fitted.items()}
-    by_measure = {name: link.categories.set_index("category")["x"] for name, link in fitted.items()}
-    table = gaps.drop(columns="key").join(pd.DataFrame(by_measure), on="category")
-    result.tables["by-category"] = table.rename(columns={"earnings": "log_earnings"})
-    recommended, published = [], []
-    for name, link in fitted.items():
-        slope = statistic(len(link.categories), link.line.slope if link.line else None, 4)
-        label = MEASURE_NAMES[name]
-        r = link.correlation.r if link.correlation else None
-        recommended.append([label, *slope, decimal(r)])
-        outcome = "men older" if link.outcome == MEN_OLDER else "the gap"
-        rows = len(link.rows)
-        published += [
-            [f"{label}: r with {outcome}", *statistic(rows, link.published_correlation)],
-            [f"{label}: slope, clustered", *statistic(rows, link.published_slope, 4)],
-        ]
-    title = f"Recommended: the slope of men's age minus women's, in {unit}, across categories"
-    result.show_table(title, ["Measure", *STATISTIC_COLUMNS, "r"], recommended, NOT_CAUSAL)
-    result.show_table("As published", ["Measure", *STATISTIC_COLUMNS], published, METHODS_NOTE)
-    # The survey has one panel: its first measure.
-    survey_measures = [name for name in fitted if name in survey.TITLES]
-    drawn = [link for name, link in fitted.items() if name not in survey_measures[1:] and link.line]
-    if drawn:
-        caption = f"Each category's age gap, with a fitted line and 95% CI. {result.summary}"
-        result.add_figure("status", caption, plots.plot_slopes, drawn, unit)
-    if drawn := [link for link in drawn if link.published_correlation]:
-        caption = (
-            "As published: rows in bins of about equal size. The 95% confidence intervals treat "
-            "every row as an occupation, so they are too narrow where rows are raters or years."
-        )
-        result.add_figure("status-as-published", caption, plots.plot_binned_means, drawn, unit)

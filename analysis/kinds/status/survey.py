@@ -3,8 +3,9 @@
 import re
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from analysis.datasets import levels, parsers, statuses
 from analysis.datasets.dataset import Dataset
@@ -13,6 +14,7 @@ from analysis.estimates import STATISTIC_COLUMNS, statistic
 from analysis.kinds.status import plots
 from analysis.results import Result, TooLittleDataError, decimal, interval
 from analysis.stats.associations import pearson
+from analysis.stats.means import NEGLIGIBLE
 from foundation.errors import UserError
 from foundation.tables import values
 from foundation.tables.reader import column_key
@@ -55,7 +57,8 @@ def read_ratings(data: Dataset) -> pd.DataFrame:
         statuses.keep_counted(data)
     data.drop(data.is_blank(data.require("category")), "no occupation")
     names, raters = data.text(data.require("category")), levels.ids_by_role(data, "rater")
-    rows = pd.DataFrame({"key": names.map({name: name_key(name) for name in names.unique()})})
+    keys = names.map({name: name_key(name) for name in names.unique()})
+    rows = pd.DataFrame({"key": keys})
     rows["rater"] = range(len(rows)) if raters is None else raters
     if data.column("construct"):
         question = data.parse(data.require("construct"), _parse_question)
@@ -69,7 +72,7 @@ def read_ratings(data: Dataset) -> pd.DataFrame:
     for name in asked:
         rows[name] = _check_scale(data, name, answers[name])
     rows = _keep_last_answers(data, rows, asked)
-    rows["occupation"] = rows["key"].map(names.groupby(names.map(name_key).to_numpy()).min())
+    rows["occupation"] = rows["key"].map(names.groupby(keys.to_numpy()).min())
     if {"social_status", "prestige"} <= set(asked):
         rows[SCORE] = (rows["social_status"] + rows["prestige"]) / 2
     return rows if raters is not None else rows.drop(columns="rater")
@@ -127,13 +130,25 @@ def compute_scores(rows: pd.DataFrame) -> pd.DataFrame:
         table[name] = by_key[name].mean()
         if name == SCORE:
             table[name] = (by_key["social_status"].mean() + by_key["prestige"].mean()) / 2
-        margin = stats.t.ppf(0.975, by_key[name].count() - 1) * by_key[name].sem()
-        table[f"{name}_low"], table[f"{name}_high"] = table[name] - margin, table[name] + margin
+        table[f"{name}_low"], table[f"{name}_high"] = _find_interval(rows, name, table[name])
     return table
 
 
-def describe_scores(result: Result, rows: pd.DataFrame) -> str:
-    table = compute_scores(rows)
+def _find_interval(rows: pd.DataFrame, name: str, means: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """A t interval within the scale. Raters who agree are taken to vary as the others do."""
+    answers = rows[name].groupby(rows["key"])
+    n, variances = answers.count().to_numpy(float), answers.var()
+    own = np.where(variances < NEGLIGIBLE, variances.mean(), variances)
+    margin = special.stdtrit(n - 1, 0.975) * np.sqrt(np.where(own < NEGLIGIBLE, np.nan, own) / n)
+    lowest, highest = rows[name].min(), rows[name].max()
+    low, high = RANGES.get(name, RANGES["social_status"])
+    if low <= lowest and highest <= high:
+        lowest, highest = min(lowest, low or 1), high
+    return (means - margin).clip(lower=lowest), (means + margin).clip(upper=highest)
+
+
+def describe_scores(result: Result, rows: pd.DataFrame, table: pd.DataFrame) -> str:
+    """`table` has the scores of these ratings."""
     measures = [name for name in TITLES if name in table and table[name].notna().any()]
     main = measures[0]
     ranked = table.dropna(subset=main).sort_values([main, "occupation"], ascending=[False, True])
@@ -150,9 +165,9 @@ def describe_scores(result: Result, rows: pd.DataFrame) -> str:
     result.numbers["scores"] = result.tables["scores"] = pd.concat([ranked, unranked])
     _show_scores(result, ranked, measures)
     if raters and (sparse := int((table["raters"] < PUBLISHED_MIN_RATERS).sum())):
-        result.notes.append(
-            f"Occupations with fewer than the published survey's {PUBLISHED_MIN_RATERS} raters: "
-            f"{sparse:,} of {len(table):,}. Noise in a score weakens its correlations."
+        result.details.append(
+            f"Occupations with fewer than {PUBLISHED_MIN_RATERS} raters: {sparse:,} of "
+            f"{len(table):,}. Noise in a score weakens its correlations."
         )
     caption = f"Each occupation's mean {TITLES[main].lower()}, with its 95% CI over raters."
     result.add_figure("scores", caption, plots.plot_scores, ranked, main, TITLES[main])

@@ -8,6 +8,7 @@ from scipy import stats
 
 from analysis.kinds.status.links import fit_survey_link
 from analysis.stored import lookup
+from facetally import analyze
 from foundation.errors import UserError
 from tests.support import labelling
 from tests.support.experiments import Volunteer, make_experiment
@@ -96,10 +97,55 @@ def test_both_methods_agree_with_statsmodels(planted):
     )
 
     each = rows.groupby("category")[["score", "age_gap"]].mean()
-    fits = [smf.ols("age_gap ~ score", each).fit(cov_type=kind) for kind in ("HC1", "nonrobust")]
-    slope = link["recommended"]["slope"]
-    assert slope["estimate"] == pytest.approx(fits[0].params["score"])
-    assert slope["se"] == pytest.approx(max(fit.bse["score"] for fit in fits))
+    fit, ours = smf.ols("age_gap ~ score", each).fit(cov_type="HC2"), link["recommended"]
+    plain = ours["uncorrected_slope"]
+    assert (plain["estimate"], plain["se"]) == pytest.approx(
+        (fit.params["score"], fit.bse["score"])
+    )
+    reliability = each["score"].corr(JOBS.set_index("category")["truth"]) ** 2
+    assert ours["reliability"]["value"] == pytest.approx(reliability, abs=0.01)
+    assert ours["slope"]["estimate"] == plain["estimate"] / ours["reliability"]["value"]
+    headline = planted.to_dict()["headline"]
+    assert [headline[key] for key in ("estimate", "ci", "p")] == [
+        ours["slope"][key] for key in ("estimate", "interval", "p")
+    ]
+    assert [one.name for one in planted.result.findings] == ["social_status", "prestige", "ladder"]
+
+
+def test_ratings_that_are_mostly_noise_give_a_sentence():
+    noise = np.random.default_rng(0).integers(-2, 3, len(SURVEY))
+    survey = SURVEY[["participant", "stimulus"]].assign(prestige=noise, ladder=SURVEY["ladder"])
+
+    report = analyze("status", survey, ages=GAPS)
+
+    assert report.summary.startswith("The raters agree too little to estimate")
+    assert (report.result.headline, report.result.findings) == (None, [])
+    assert report.to_dict()["links"]["prestige"]["recommended"]["slope"] is None
+
+
+def test_scores_without_raters_are_corrected_only_for_a_given_reliability():
+    table = JOBS.rename(columns={"truth": "status"})
+
+    plain, corrected = analyze("status", table), analyze("status", table, reliability=0.5)
+
+    assert corrected.result.headline.ci == pytest.approx(np.multiply(plain.result.headline.ci, 2))
+    assert "reliability is not known" in plain.to_text(full=False)
+    assert "published" not in plain.to_text()
+
+
+def test_a_scores_interval_has_a_width_and_stays_on_the_scale():
+    survey = pd.DataFrame(
+        {
+            "participant": [1, 2, 3] * 2,
+            "occupation": ["judge"] * 3 + ["clerk"] * 3,
+            "prestige": [2, 2, 2, -2, -2, 0],
+        }
+    )
+
+    judge, clerk = analyze("status", survey).to_dict()["scores"]
+
+    assert judge["prestige_low"] < judge["prestige_high"] == 2
+    assert clerk["prestige_low"] == -2
 
 
 def test_counting_raters_as_occupations_finds_effects_that_are_not_there():
