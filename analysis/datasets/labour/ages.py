@@ -88,7 +88,7 @@ def read_ages(rows: list[Row], name: str) -> AgeTable | None:
         kept = _drop_subtotals(kept, table)
         # A mean with one band missing would be wrong but look plausible.
         kept = kept[~kept["employed"].isna().groupby([kept[key] for key in KEYS]).transform("any")]
-    # Unlike an occupation, all men or all women are more than 50,000 thousand.
+    # All the women or men of the labour force are over 50,000 even in thousands.
     unit = cells.per_thousand(kept["employed"] / (1 if has_bands else 10))
     has_medians = not has_bands and "median" in columns["age"].casefold()
     kept = kept.assign(employed=kept["employed"] / unit)

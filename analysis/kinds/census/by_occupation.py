@@ -77,7 +77,8 @@ def join_benchmarks(
 def _workers_ages(benchmark: AgeBenchmark, scale: AgeScale) -> pd.Series:
     if benchmark.statistic == "mean":
         return bls.mean_ages(benchmark.rows, scale)
-    return benchmark.rows["median_age"].map(replace(scale, rule="spread").of_age, "ignore")
+    spread = replace(scale, rule="spread")
+    return benchmark.rows["median_age"].map(spread.of_age, na_action="ignore")
 
 
 def _add_measures(
