@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from analysis.stats.contrasts import ALPHA, Estimate, make_estimate
+from analysis.stats.contrasts import ALPHA, MIN_SAMPLED, Estimate, make_estimate
+from analysis.stats.deletions import sum_entries
 from analysis.stats.jackknife import Jackknife, Ratios
 
 NEGLIGIBLE_VARIANCE = 1e-15
+MOST_ALIKE = 10
+"""All the faces of a photograph may be alike, but not all those of a large category."""
 
 
 @dataclass(frozen=True)
@@ -80,5 +83,26 @@ def shares(ratios: Ratios, groups: np.ndarray | None = None) -> Shares:
         penalty = (special.stdtrit(n - 1, ALPHA / 2) / special.stdtrit(df, ALPHA / 2)) ** 2
     is_measured = (n > 1) & (variances > NEGLIGIBLE_VARIANCE)
     effective_n = np.where(is_measured, np.maximum(as_good_as * penalty, 1), n)
+    for name in jackknife.clusters.keys() & ratios.clusters.keys():
+        limits, counts = limit_sizes(ratios, name, groups, MOST_ALIKE)
+        effective_n = np.where(counts < MIN_SAMPLED, effective_n, np.minimum(effective_n, limits))
     clusters = {name: size for name, size in jackknife.clusters.items() if name not in fixed}
     return Shares(share, effective_n, clusters, fixed)
+
+
+def limit_sizes(
+    ratios: Ratios, name: str, groups: np.ndarray, most_alike: float = np.inf
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's effective size if a cluster's rows were alike, and its number of clusters.
+
+    How alike they are cannot be measured until several clusters have each answer. From then on
+    there is no limit.
+    """
+    codes = ratios.clusters[name]
+    clusters = np.where(codes < 0, codes.max() + 1 + ratios.units, codes)
+    columns = ratios.numerators * ratios.times, ratios.denominators * ratios.times
+    _, owners, _, hits, sizes = sum_entries(clusters, groups, *columns)
+    rarer = np.minimum(np.bincount(owners, hits > 0), np.bincount(owners, hits < sizes))
+    pairs = np.bincount(owners, sizes * np.minimum(sizes, most_alike))
+    limits = np.bincount(owners, sizes) ** 2 / pairs
+    return np.where(rarer < MIN_SAMPLED, limits, np.inf), np.bincount(owners)

@@ -6,6 +6,7 @@ only label, its consensus is NaN.
 
 import numpy as np
 
+from analysis.stats import voting
 from analysis.stats.jackknife import Labels
 
 
@@ -40,12 +41,17 @@ def majority_credit(
 
 
 def to_labels(
-    units: np.ndarray, coders: np.ndarray, scores: np.ndarray, without: np.ndarray
+    units: np.ndarray,
+    coders: np.ndarray,
+    scores: np.ndarray,
+    without: np.ndarray,
+    groups: np.ndarray | None = None,
 ) -> Labels:
-    """From the score of each label's unit, with the label and without."""
+    """From the score of each label's unit, with the label and without, and the label's group."""
     is_only = np.isnan(without)
     lost = np.where(is_only, scores, scores - without)
     if not is_only.all():
         # Fewer labels score worse whoever gave them, which is no difference between coders.
-        lost[~is_only] -= lost[~is_only].mean()
+        own = np.zeros((~is_only).sum(), np.int64) if groups is None else groups[~is_only]
+        lost[~is_only] -= voting.means(own, lost[~is_only], int(own.max()) + 1)[own]
     return Labels(units, coders, lost, is_only.astype(float))

@@ -12,7 +12,6 @@ from analysis.datasets.roles import LabelOptions
 from analysis.findings import CODERS, Population
 from analysis.stats import clustered, voting
 from analysis.stats.clustered import Measurement, Shares
-from analysis.stats.contrasts import MIN_SAMPLED
 from analysis.stats.jackknife import CODER, Labels, Ratios
 from foundation.vocabulary import MALE
 
@@ -92,27 +91,13 @@ def measure_shares(table: pd.DataFrame, sample: pd.DataFrame | None) -> Shares:
     groups = table.index.get_indexer(rows["category"])
     shares = clustered.shares(ratios, groups)
     effective_n, clusters, fixed = shares.effective_n, dict(shares.clusters), shares.fixed | panel
-    for name, codes in ratios.clusters.items():
+    for name in ratios.clusters:  # Photographs and people, however few or large.
         if name in clusters or name in fixed:
-            effective_n = np.minimum(effective_n, _limit_size(rows["woman"], codes, groups))
+            effective_n = np.minimum(effective_n, clustered.limit_sizes(ratios, name, groups)[0])
             clusters[name] = fixed.pop(name, 0) or clusters[name]
     return Shares(
         shares.values, np.where(np.isclose(effective_n, n), n, effective_n), clusters, fixed
     )
-
-
-def _limit_size(is_woman: pd.Series, clusters: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each group's effective size if a cluster's faces were all alike, where that may be so.
-
-    How alike they are cannot be measured until several clusters have each gender.
-    """
-    own = np.where(clusters < 0, -1 - np.arange(len(clusters)), clusters)
-    counts = is_woman.groupby([groups, own]).agg(["sum", "size"])
-    women, size = counts["sum"], counts["size"]
-    parts = {"women": women > 0, "men": women < size, "faces": size, "squares": size**2}
-    sums = pd.DataFrame(parts).groupby(level=0).sum()
-    is_measured = sums[["women", "men"]].min(axis=1) >= MIN_SAMPLED
-    return np.where(is_measured, np.inf, sums["faces"] ** 2 / sums["squares"])
 
 
 def name_clusters(counts: dict[str, int]) -> dict[str, int]:

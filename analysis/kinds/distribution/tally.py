@@ -9,8 +9,8 @@ from analysis.datasets import coding, compared_groups, levels
 from analysis.datasets.ratings import Ratings
 from analysis.findings import Population
 from analysis.kinds.distribution.sample import Sample
-from analysis.stats import clustered, voting
-from analysis.stats.jackknife import Labels, Ratios
+from analysis.stats import clustered, leave_one_out, voting
+from analysis.stats.jackknife import Ratios
 
 ALL = "(all)"
 
@@ -58,8 +58,9 @@ class Members:
         if self.coders is None:
             return ratios
         is_only = np.bincount(self.codes)[self.codes] == 1
-        lost = values[self.codes] - np.where(is_only, 0, without_label)
-        return replace(ratios, labels=Labels(self.codes, self.coders, lost, is_only.astype(float)))
+        scores = values[self.codes], np.where(is_only, np.nan, without_label)
+        labels = leave_one_out.to_labels(self.codes, self.coders, *scores, self.groups[self.codes])
+        return replace(ratios, labels=labels)
 
 
 def count_answers(sample: Sample, question: Ratings, by: str = "") -> Tally:
@@ -84,9 +85,8 @@ def count_answers(sample: Sample, question: Ratings, by: str = "") -> Tally:
 def measure_mean(sample: Sample, question: Ratings) -> clustered.Measurement:
     members = Members.of(sample, question)
     values = question.values[members.rows]
-    sums, sizes = np.bincount(members.codes, values), np.bincount(members.codes)
-    without = (sums[members.codes] - values) / np.maximum(sizes[members.codes] - 1, 1)
-    return clustered.measure(members.ratios(sums / sizes, without))
+    means = voting.means(members.codes, values, len(members.groups))
+    return clustered.measure(members.ratios(means, leave_one_out.means(members.codes, values)))
 
 
 def _leaders(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -77,3 +77,9 @@ def test_a_few_stray_votes_do_not_make_a_unanimous_share_unknown():
     rows = replace(ratios(np.ones(200)), labels=Labels.of_means(faces, coders, votes))
 
     assert clustered.shares(rows).intervals[0] == pytest.approx((0.975, 1), abs=0.015)
+
+
+def test_photographs_that_all_show_men_count_as_one_face_each():
+    share = clustered.shares(ratios(np.zeros(48), image=np.arange(48) // 8))
+
+    assert share.intervals[0] == pytest.approx(tuple(stats.binomtest(0, 6).proportion_ci()))
