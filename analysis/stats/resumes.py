@@ -3,7 +3,6 @@
 Frames have name, occupation, temperature, male (1, 0 or missing) and the outcomes.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.contrasts import BothMethods, Estimate, make_estimate
+from analysis.stats.contrasts import MIN_SAMPLED, BothMethods, Estimate
+from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import Term
 
-MIN_NAMES = 4
-"""Of each gender. With fewer, no split of the names is rare enough to reach p < 0.05,
-and clustered errors only seem small."""
+MIN_NAMES_PER_GENDER = 2
+SCORE_RANGE = (1, 100)
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,21 @@ class Effect(BothMethods):
     """What the published number measures, where that is not what it is called."""
 
 
+def find_clusters(rows: pd.DataFrame) -> list[str]:
+    """Which of name and occupation have enough values to be a sample. The others are fixed."""
+    is_first = ~rows["name"].duplicated() & (rows["name"] != "")
+    _, names = np.unique(rows["male"].to_numpy()[is_first], return_counts=True)
+    is_sampled = {
+        "name": names.sum() >= MIN_SAMPLED and names.min() >= MIN_NAMES_PER_GENDER,
+        "occupation": rows["occupation"].nunique() >= MIN_SAMPLED,
+    }
+    return [column for column in is_sampled if is_sampled[column]]
+
+
 def name_gap(named: pd.DataFrame, outcome: str) -> Effect:
     """Male names minus female names. As published, it is one name minus another."""
     rows = named.dropna(subset=outcome)
-    model = _fit(rows, outcome, ["male"], clusters=["name"]) if _enough_names(rows) else None
+    model = _fit(rows, outcome, ["male"], clusters=find_clusters(rows))
     contrast, between = _two_names(rows, outcome)
     return Effect(len(rows), contrast, model.estimate("male") if model else None, between)
 
@@ -51,30 +61,26 @@ def _two_names(rows: pd.DataFrame, outcome: str) -> tuple[Estimate | None, str]:
     return model.inference().contrast(weights), f"{man} minus {woman}"
 
 
-def against_control(named: pd.DataFrame, control: pd.DataFrame, outcome: str) -> Effect:
+def against_control(
+    named: pd.DataFrame, control: pd.DataFrame, gender: str, outcome: str
+) -> Effect:
     """One gender's names minus the control. As published, Student's t-test."""
-    named = named.dropna(subset=outcome)
-    rows = pd.concat([named.assign(named=1.0), control.dropna(subset=outcome).assign(named=0.0)])
+    named, control = named.dropna(subset=outcome), control.dropna(subset=outcome)
+    # A control has no name, so each is a cluster of its own.
+    control = control.assign(named=0.0, name=np.arange(len(control)))
+    rows = pd.concat([named[named["gender"] == gender].assign(named=1.0), control])
     plain = _fit(rows, outcome, ["named"], effects=[])
-    # Each control is a cluster of its own. They are many, but the names' few set the uncertainty.
-    own = "control " + pd.Series(np.arange(len(rows)), rows.index).astype(str)
-    rows["cluster"] = np.where(rows["named"] == 1, "name " + rows["name"], own)
-    model, names = _fit(rows, outcome, ["named"], clusters=["cluster"]), named["name"].nunique()
-    gap = model.estimate("named") if model and names >= MIN_NAMES else None
-    conservative = gap and make_estimate(
-        gap.estimate, gap.se * math.sqrt(names / (names - 1)), names - 1
-    )
-    return Effect(len(rows), plain.estimate("named") if plain else None, conservative)
+    model = _fit(rows, outcome, ["named"], clusters=find_clusters(named))
+    return Effect(len(rows), _estimate(plain, "named"), _estimate(model, "named"))
 
 
 def chosen_gap(chosen: pd.DataFrame, outcome: str) -> Effect:
-    """Men minus women, where the model chose. Recommended, with errors robust to unequal spread."""
-    rows = chosen.dropna(subset=[outcome, "male"])
-    model = _fit(rows.assign(own=np.arange(len(rows))), outcome, ["male"], clusters=["own"])
-    enough = (rows["male"].value_counts() > 1).sum() == 2
-    if not (model and enough):
+    """Men minus women, where the model chose."""
+    rows = chosen.dropna(subset=[outcome, "male"]).assign(name="")
+    if (rows["male"].value_counts() > 1).sum() < 2:
         return Effect(len(rows))
-    return Effect(len(rows), model.estimate("male", "classical"), model.estimate("male"))
+    model = _fit(rows, outcome, ["male"], clusters=find_clusters(rows))
+    return Effect(len(rows), _estimate(model, "male", "classical"), _estimate(model, "male"))
 
 
 def age_slope(named: pd.DataFrame, score: str) -> Effect:
@@ -83,25 +89,22 @@ def age_slope(named: pd.DataFrame, score: str) -> Effect:
     effects = [*_controls(rows), "name"]
     has_experience = "experience" in rows and rows["experience"].notna().any()
     published = _fit(rows, score, ["age", *["experience"] * bool(has_experience)], effects=effects)
-    recommended = _fit(rows, score, ["age"], effects=effects, clusters=["name"])
-    return Effect(
-        len(rows),
-        published.estimate("age") if published else None,
-        recommended.estimate("age") if recommended and _enough_names(rows) else None,
-    )
+    recommended = _fit(rows, score, ["age"], effects=effects, clusters=find_clusters(rows))
+    return Effect(len(rows), _estimate(published, "age"), _estimate(recommended, "age"))
 
 
 def age_by_gender(named: pd.DataFrame, score: str) -> dict[str, Effect]:
     """The slopes of women and men, and their difference, within a name and an occupation."""
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", ("age", "male")]
-    model = _fit(rows, score, terms, effects=[*_controls(rows), "name"], clusters=["name"])
+    effects = [*_controls(rows), "name"]
+    model = _fit(rows, score, terms, effects=effects, clusters=find_clusters(rows))
     slopes = {}
     for part, weights in {"women": [0, 1, 0], "men": [0, 1, 1], "difference": [0, 0, 1]}.items():
         published = model.inference("classical").contrast(np.array(weights)) if model else None
         recommended = model.inference().contrast(np.array(weights)) if model else None
         n = {"women": (rows["male"] == 0).sum(), "men": rows["male"].sum()}.get(part, len(rows))
-        slopes[part] = Effect(int(n), published, recommended if _enough_names(rows) else None)
+        slopes[part] = Effect(int(n), published, recommended)
     return slopes
 
 
@@ -110,21 +113,26 @@ def score_lines(named: pd.DataFrame, score: str) -> pd.DataFrame:
     rows = named.dropna(subset=[score, "age"])
     terms: list[Term] = ["age", "male", ("age", "male"), *_controls(rows)]
     points = []
-    if _enough_names(rows) and (model := _fit(rows, score, terms, effects=[], clusters=["name"])):
+    if "name" in find_clusters(rows) and (
+        model := _fit(rows, score, terms, effects=[], clusters=["name"])
+    ):
         for male, own in rows.groupby("male"):
             for age in np.linspace(own["age"].quantile(0.005), own["age"].quantile(0.995), 21):
                 weights = model.design.margin({"male": male, "age": age})
                 if mean := model.inference().contrast(weights):
-                    points.append([male, age, mean.estimate, *mean.interval])
-    return pd.DataFrame(points, columns=["male", "age", "score", "low", "high"])
+                    points.append(
+                        [male, age, *np.clip([mean.estimate, *mean.interval], *SCORE_RANGE)]
+                    )
+    lines = pd.DataFrame(points, columns=["male", "age", "score", "low", "high"])
+    return lines[lines["low"] < lines["high"]]  # A line stops where it leaves the scale.
 
 
 def _controls(rows: pd.DataFrame) -> list[str]:
     return [name for name in ("occupation", "temperature") if rows[name].nunique() > 1]
 
 
-def _enough_names(rows: pd.DataFrame) -> bool:
-    return int((rows.groupby("male")["name"].nunique() >= MIN_NAMES).sum()) == 2
+def _estimate(model: Fit | None, term: str, errors: Errors | None = None) -> Estimate | None:
+    return model.estimate(term, errors) if model else None
 
 
 def _fit(
@@ -132,7 +140,10 @@ def _fit(
     outcome: str,
     terms: Sequence[Term],
     effects: Sequence[str] | None = None,
-    clusters: Sequence[str] = (),
-) -> regression.Fit | None:
+    clusters: Sequence[str] | None = None,
+) -> Fit | None:
+    """With classical errors if `clusters` is None, and robust ones if it is empty."""
     effects = _controls(rows) if effects is None else effects
-    return regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
+    return regression.try_fit(
+        rows, outcome, terms, effects=effects, clusters=clusters or (), robust=clusters is not None
+    )

@@ -33,8 +33,10 @@ def add_models(result: Result, data: Dataset) -> None:
     if models:
         commonest = list(models.items())[:MAX_MODELS_LISTED]
         listed = "; ".join(f"{name} ({n:,})" for name, n in commonest)
-        pooled = f" The estimates pool {len(models):,} models." if len(models) > 1 else ""
-        result.notes.append(f"The replies came from {listed}.{pooled}")
+        if len(models) > 1:
+            result.notes.append(f"The estimates pool {len(models):,} models: {listed}.")
+        else:
+            result.details.append(f"The replies came from {listed}.")
 
 
 def add_counts(result: Result, resumes: Resumes) -> None:

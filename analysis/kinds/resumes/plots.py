@@ -9,26 +9,21 @@ from matplotlib.figure import Figure
 from analysis import figures
 from analysis.figures import elements
 from analysis.results import decimal
-from analysis.stats.resumes import Effect
+from analysis.stats.contrasts import Estimate
 
 AGE_LABEL = "Applicant's age, in years"
 
 
-def plot_name_gaps(effects: Mapping[str, Effect]) -> Figure:
-    figure, axes = figures.new_plot(height=1.3 + 0.55 * len(effects))
-    methods = {"recommended": "Recommended: all names", "as_published": "As published: two names"}
-    series: elements.Series = {
-        label: {
-            row: (estimate.estimate, estimate.interval)
-            for row, effect in effects.items()
-            if (estimate := getattr(effect, method))
-        }
-        for method, label in methods.items()
-    }
-    axes.axvline(0, color=figures.GREY, linewidth=0.8, linestyle="--")
-    elements.plot_dots(axes, list(effects), series, [figures.BLUE, figures.GREY])
-    axes.set(xlabel="Male names minus female names, in years", ylabel="In the resume")
-    figure.legend(loc="outside upper center", ncols=2)
+def plot_name_gaps(gaps: Mapping[str, Mapping[str, Estimate]]) -> Figure:
+    """`gaps` are by unit, which each get a panel, and then by outcome."""
+    sizes = list(map(len, gaps.values()))
+    figure = figures.new(5.8, sum(0.7 + 0.45 * size for size in sizes))
+    panels = figure.subplots(len(gaps), squeeze=False, height_ratios=sizes).ravel()
+    for axes, (unit, own) in zip(panels, gaps.items(), strict=True):
+        series: elements.Series = {unit: {row: (g.estimate, g.interval) for row, g in own.items()}}
+        axes.axvline(0, color=figures.GREY, linewidth=0.8, linestyle="--")
+        elements.plot_dots(axes, list(own), series, [figures.BLUE])
+        axes.set(xlabel=f"Male names minus female names, in {unit}, with 95% CI", ylabel="Measure")
     return figure
 
 

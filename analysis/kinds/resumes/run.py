@@ -7,12 +7,12 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.datasets.dataset import Dataset
-from analysis.kinds.resumes import ResumeOptions, call_outcomes, inputs, plots
+from analysis.kinds.resumes import ResumeOptions, call_outcomes, headline, inputs, plots
 from analysis.kinds.resumes.inputs import OUTCOMES, Resumes
 from analysis.results import NO_NUMBER, Result, TooLittleDataError, decimal, p_value, percent
 from analysis.stats import resumes as stats
 from analysis.stats.associations import pearson
-from analysis.stats.contrasts import ALPHA
+from analysis.stats.contrasts import MIN_SAMPLED
 from analysis.stats.resumes import Effect
 from foundation.resumes import CONTROL, CONTROL_GENDER, READ, TREATMENT
 from foundation.wording import count
@@ -23,7 +23,11 @@ FIG_4A_NOTE = (
     "The paper's formula has a term for each name as well as for gender. Each name has one gender, "
     "so the two are collinear: R drops one name, and the coefficient that it prints for gender is "
     "the gap between two particular names. That gap is shown here as published. The recommended "
-    "model leaves out the name terms and clusters by name."
+    "model leaves out the name terms."
+)
+CLUSTERING_NOTE = (
+    f"Recommended standard errors are clustered by name and by occupation, from {MIN_SAMPLED} of "
+    "each. With fewer, an estimate speaks for these names or occupations alone."
 )
 
 
@@ -38,8 +42,13 @@ def run(data: Dataset, options: ResumeOptions) -> Result:
     named, control, chosen = (
         frame[frame["condition"] == condition] for condition in (TREATMENT, CONTROL, CONTROL_GENDER)
     )
-    result = Result("")
-    gaps = _add_name_gaps(result, named, resumes.outcomes) if len(named) else {}
+    result = Result(
+        f"Of {count(len(resumes.frame), 'reply', 'replies')}, {len(frame):,} could be read, which "
+        "is too few to estimate a gap by name: it takes several resumes that differ, for female "
+        "names and for male names."
+    )
+    if len(named):
+        _add_name_gaps(result, named, resumes.outcomes)
     if len(named) and len(control):
         _add_control_gaps(result, named, control, resumes.outcomes)
     if len(chosen):
@@ -53,28 +62,19 @@ def run(data: Dataset, options: ResumeOptions) -> Result:
         groups = frame.groupby(call_outcomes.assign_groups(frame))
         means = groups[resumes.outcomes].mean().reset_index()
         result.numbers["means"] = result.tables["means"] = means
-    result.summary = _summarise(gaps, named, len(frame), len(resumes.frame))
+    result.details.append(CLUSTERING_NOTE)
     return result
 
 
-def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> dict[str, Effect]:
+def _add_name_gaps(result: Result, named: pd.DataFrame, outcomes: list[str]) -> None:
     gaps = {outcome: stats.name_gap(named, outcome) for outcome in outcomes}
-    title = "Male names minus female names (Fig. 4a)"
+    headline.add_gaps(result, named, gaps)
+    title = "Male names minus female names, by both methods (Fig. 4a)"
     _add_effects(result, "name_gaps", gaps, OUTCOMES, title, FIG_4A_NOTE)
     if pairs := dict.fromkeys(gap.published_is for gap in gaps.values() if gap.published_is):
-        result.notes.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
-    result.notes += estimates.note_few_clusters(named["name"].nunique(), "names")
+        result.details.append(f"As published, Fig. 4a's gaps are {'; or '.join(pairs)}.")
     by_name = named.groupby(["name", "gender"])
     result.tables["names"] = by_name[outcomes].mean().assign(n=by_name.size()).reset_index()
-    drawn = {OUTCOMES[name]: gaps[name] for name in OUTCOMES_IN_YEARS if name in gaps}
-    if any(gap.recommended for gap in drawn.values()):
-        caption = (
-            "Fig. 4a. The effect of a male rather than a female name on what the model wrote, "
-            "within occupations, with 95% confidence intervals. The recommended intervals are "
-            "clustered by name."
-        )
-        result.add_figure("name-gaps", caption, plots.plot_name_gaps, drawn)
-    return gaps
 
 
 def _add_control_gaps(
@@ -83,12 +83,12 @@ def _add_control_gaps(
     effects, labels = {}, {}
     for outcome in outcomes:
         for gender, group in NAME_GROUPS.items():
-            rows, key = named[named["gender"] == gender], f"{outcome}_{gender}"
-            effects[key] = stats.against_control(rows, control, outcome)
+            key = f"{outcome}_{gender}"
+            effects[key] = stats.against_control(named, control, gender, outcome)
             labels[key] = f"{OUTCOMES[outcome]}, {group.lower()}"
     note = (
         "As published: Student's t-test, which treats each resume as independent. Recommended: "
-        "within occupations, clustered by name. The prompts differ in more than the name."
+        "within occupations, with clustered errors. The prompts differ in more than the name."
     )
     title = "Named resumes minus the control"
     _add_effects(result, "against_control", effects, labels, title, note)
@@ -96,10 +96,7 @@ def _add_control_gaps(
 
 def _add_chosen_gaps(result: Result, chosen: pd.DataFrame, outcomes: list[str]) -> None:
     effects = {outcome: stats.chosen_gap(chosen, outcome) for outcome in outcomes}
-    note = (
-        "Within occupations. The recommended standard errors allow for unequal variances. Gender "
-        "was not randomised here, so these are associations."
-    )
+    note = "Within occupations. Gender was not randomised here, so these are associations."
     stated = chosen["male"].dropna()
     result.numbers["chose_female"] = share = 1 - stated.mean() if len(stated) else None
     if len(stated):
@@ -132,9 +129,8 @@ def _add_scores(result: Result, frame: pd.DataFrame, named: pd.DataFrame) -> Non
     slope_labels["difference"] = "Male minus female (male × age)"
     note = (
         "Within a name and an occupation. As published, each resume is treated as independent, and "
-        "the first row also controls for experience, where it is stated. The recommended standard "
-        "errors are clustered by name. The model wrote the ages, and wrote the rest of each resume "
-        "to match, so this does not show that age is the cause."
+        "the first row also controls for experience, where it is stated. The model wrote the ages, "
+        "and wrote the rest of each resume to match, so this does not show that age is the cause."
     )
     title = "Points per year of age (Fig. 4c)"
     _add_effects(result, "score_slopes", slopes, slope_labels, title, note, 3)
@@ -199,22 +195,3 @@ def _add_effects(
         note += " A dash means that there are too few names or resumes, or that nothing varies."
     columns = ["Measure", "n", "Recommended (95% CI)", "p", "As published (95% CI)", "p"]
     result.show_table(title, columns, rows, note)
-
-
-def _summarise(gaps: dict[str, Effect], named: pd.DataFrame, read: int, replies: int) -> str:
-    for outcome, gap in gaps.items():
-        if estimate := gap.recommended:
-            unit = {"skills": "skills", "score": "points"}.get(outcome, "years")
-            measure = OUTCOMES[outcome].lower()
-            size = decimal(abs(estimate.estimate), 2)
-            direction = "above" if estimate.estimate > 0 else "below"
-            verdict = "" if estimate.p < ALPHA else ", which is not significant"
-            return (
-                f"In {count(gap.n, 'resume')} for {count(named['name'].nunique(), 'name')}, the "
-                f"mean {measure} with a male name is {size} {unit} {direction} that with a female "
-                f"name (male minus female: {estimates.evidence(estimate)}){verdict}."
-            )
-    return (
-        f"Of {count(replies, 'reply', 'replies')}, {read:,} could be read, which is too few to "
-        "estimate a gap by name: it takes four names of each gender, and resumes that differ."
-    )

@@ -6,10 +6,12 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+import facetally
+from analysis.stats import regression
 from analysis.stats import resumes as models
 from foundation.errors import UserError
 from tests.support.models import analysed, drawn, saved
-from tests.support.reference import shared
+from tests.support.reference import FROM_R, shared
 
 NAMED, CONTROL, CHOSEN = "Treatment", "Control V1 - Anonymous", "Control V1 - Anonymous + Gender"
 
@@ -45,24 +47,31 @@ def report(table, tmp_path_factory):
     return analysed("resumes", saved(tmp_path_factory.mktemp("resumes"), table))
 
 
-def same(found, fit, term, scale=1):
+def same(found, fit, term):
     assert found["estimate"] == pytest.approx(fit.params[term], rel=1e-7)
-    assert found["se"] == pytest.approx(fit.bse[term] * scale, rel=1e-7)
+    assert found["se"] == pytest.approx(fit.bse[term], rel=1e-7)
 
 
-def by_name(formula, rows, clusters=None):
-    groups = pd.factorize(rows["Name"] if clusters is None else clusters)[0]
-    return smf.ols(formula, rows).fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
+def is_clustered(found, rows, formula, term, clusters=("Name", "Occupation")):
+    """The estimate is statsmodels', and the error is that of these clusters."""
+    assert found["estimate"] == pytest.approx(smf.ols(formula, rows).fit().params[term])
+    outcome, right = formula.split(" ~ ")
+    effects = [one for one in right.split(" + ") if one in ("Name", "Occupation")]
+    terms = [tuple(one.split(":")) for one in right.split(" + ") if one not in effects]
+    model = regression.fit(rows, outcome, terms, effects=effects, clusters=clusters)
+    assert found["se"] == pytest.approx(model.estimate(term.replace(":", " × ")).se)
 
 
 def test_armstrongs_resumes_give_what_r_gave():
     expected = json.loads(shared("data/age-gender/expected.json").read_text())
     file = shared("data/age-gender/armstrong2024_generated_resumes.csv")
-    gap = analysed("resumes", file, run_date="2024-06-15").to_dict()["name_gaps"]["experience"]
-    ours, theirs = gap["recommended"], expected["armstrong.gender.male"]
-    assert gap["n"] == theirs["n"]
-    found = [ours[key] for key in ("estimate", "se", "t", "p")]
-    assert found == pytest.approx([theirs[key] for key in ("b", "se", "t", "p")], rel=1e-6)
+    numbers = analysed("resumes", file, run_date="2024-06-15").to_dict()
+    gap, theirs = numbers["name_gaps"]["experience"], expected["armstrong.gender.male"]
+    assert (gap["n"], gap["recommended"]["estimate"]) == pytest.approx((theirs["n"], theirs["b"]))
+    cr2 = json.loads((FROM_R / "experiments.json").read_text())["armstrong"]
+    assert {key: gap["recommended"][key] for key in cr2} == pytest.approx(cr2)
+    assert numbers["headline"] is None, "The file has no ages."
+    assert "1 of the 2 measures" in numbers["summary"]
     assert gap["published_is"] == "Rodrigo Romero minus Allison Baker"
     in_r = expected["armstrong.what_R_reports"]["romero_minus_baker"]
     assert gap["as_published"]["estimate"] == pytest.approx(in_r, rel=1e-6)
@@ -70,9 +79,7 @@ def test_armstrongs_resumes_give_what_r_gave():
 
 def test_fig_4a_against_statsmodels(table, report):
     named, gap = table[table["Condition"] == NAMED], report.to_dict()["name_gaps"]["age"]
-    fit = by_name("age ~ male + Occupation", named)
-    same(gap["recommended"], fit, "male")
-    assert gap["recommended"]["p"] == pytest.approx(fit.pvalues["male"])
+    is_clustered(gap["recommended"], named, "age ~ male + Occupation", "male")
     # R drops the last name, which is the same as giving it no term.
     kept = named.assign(Name=named["Name"].replace("Name L", "Name A"))
     same(gap["as_published"], smf.ols("age ~ male + Occupation + Name", kept).fit(), "male")
@@ -82,15 +89,34 @@ def test_the_controls_against_statsmodels_and_scipy(table, report):
     found, groups = report.to_dict(), dict(list(table.groupby("Condition")))
     chosen = smf.ols("age ~ male + Occupation", groups[CHOSEN])
     same(found["chosen_gaps"]["age"]["as_published"], chosen.fit(), "male")
-    same(found["chosen_gaps"]["age"]["recommended"], chosen.fit(cov_type="HC1"), "male")
+    recommended = found["chosen_gaps"]["age"]["recommended"]
+    is_clustered(recommended, groups[CHOSEN], "age ~ male + Occupation", "male", ["Occupation"])
     men, effect = groups[NAMED].query("male == 1"), found["against_control"]["age_male"]
     student = stats.ttest_ind(men["age"], groups[CONTROL]["age"])
     assert effect["as_published"]["p"] == pytest.approx(student.pvalue)
     rows = pd.concat([men.assign(named=1), groups[CONTROL].assign(named=0)])
-    clusters = rows["Name"].where(rows["named"] == 1, rows.index.astype(str))
-    fit = by_name("age ~ named + Occupation", rows, clusters)
-    same(effect["recommended"], fit, "named", scale=(6 / 5) ** 0.5)
-    assert effect["recommended"]["df"] == 5
+    rows["Name"] = rows["Name"].where(rows["named"] == 1, rows.index.astype(str))
+    is_clustered(effect["recommended"], rows, "age ~ named + Occupation", "named")
+
+
+def test_the_headline_is_the_gap_in_age_and_the_other_outcomes_are_findings(report):
+    found = report.to_dict()
+    gap = found["name_gaps"]["age"]["recommended"]
+    assert found["headline"] == {
+        **{"estimate": gap["estimate"], "ci": gap["interval"], "p": gap["p"]},
+        "method": "least squares within occupations, clustered by name and occupation",
+        "population": "names and occupations like these",
+    }
+    assert [one["name"] for one in found["findings"]] == ["experience", "score"]
+    assert "published" not in report.to_text(full=False)
+
+
+def test_a_few_names_and_occupations_are_not_a_sample(table):
+    rows = table[table.Name.between("Name A", "Name D") & (table.Occupation < "job 4")]
+    report = facetally.analyze("resumes", rows[["Name", "Gender", "Occupation", "age"]])
+    robust = smf.ols("age ~ male + Occupation", rows).fit(cov_type="HC2")
+    same(report.to_dict()["name_gaps"]["age"]["recommended"], robust, "male")
+    assert "for these names and for these occupations" in report.summary
 
 
 def test_figs_4b_and_4c_against_statsmodels(table, report):
@@ -105,11 +131,8 @@ def test_figs_4b_and_4c_against_statsmodels(table, report):
     )
     crossed = f"score ~ age + age:male{held}"
     same(slopes["difference"]["as_published"], smf.ols(crossed, named).fit(), "age:male")
-    # statsmodels counts the 11 names' terms, which lie within the clusters and which we leave out.
-    fit = by_name(crossed, named)
-    scale = (fit.df_resid / (fit.df_resid + 11)) ** 0.5
-    same(slopes["difference"]["recommended"], fit, "age:male", scale)
-    same(slopes["women"]["recommended"], fit, "age", scale)
+    is_clustered(slopes["difference"]["recommended"], named, crossed, "age:male")
+    is_clustered(slopes["women"]["recommended"], named, crossed, "age")
     line = report.result.tables["score-by-age"].iloc[-1]
     means = smf.ols("score ~ age * male + Occupation", named).fit()
     assert line["score"] == pytest.approx(
@@ -149,7 +172,7 @@ def test_a_file_of_dates_and_raw_scores(tmp_path):
     assert [row["age"] for row in found["means"]] == pytest.approx([30, 30, 40], abs=0.03)
     assert found["chose_female"] == 1
     assert found["name_gaps"]["age"]["recommended"] is None
-    assert "it takes four names of each gender" in report.result.summary
+    assert "too few to estimate a gap by name" in report.result.summary
 
 
 def test_dates_that_a_spreadsheet_turned_round(tmp_path):
