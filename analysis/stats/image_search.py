@@ -2,17 +2,19 @@
 
 A table has one row per trial: person, occupation, image (True in the image arm), gender, age, and
 where they were asked ideal_age, hire, own_gender and own_age. What cannot be estimated is None.
+Recommended errors are clustered by participant and by occupation, except in Fig. 3b.
 """
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats import regression
-from analysis.stats.associations import MIN_CLUSTERS, Pearson, pearson
-from analysis.stats.contrasts import BothMethods, Estimate
+from analysis.stats.associations import Pearson, pearson
+from analysis.stats.contrasts import MIN_SAMPLED, BothMethods, Estimate
 from analysis.stats.means import estimate_mean, welch
 from analysis.stats.regression import Errors, Fit
 from analysis.stats.terms import INTERCEPT, TIMES, Term, crossed
@@ -21,6 +23,13 @@ from foundation.vocabulary import FEMALE, MALE, NOT_SURE
 GENDERS = (FEMALE, MALE)
 SCORES = {FEMALE: -1.0, NOT_SURE: 0.0, MALE: 1.0}
 BOTH_EFFECTS = ("occupation", "person")
+BY_PARTICIPANT = ("person",)
+ERRORS: tuple[Errors, ...] = (
+    "classical",
+    "clustered",
+    "clustered_all_dummies",
+    "clustered_no_dummies",
+)
 INTERACTION = f"female{TIMES}image"
 
 
@@ -56,10 +65,18 @@ def against_control(trials: pd.DataFrame) -> dict[str, BothMethods]:
 
 
 def amplification(trials: pd.DataFrame) -> dict[str, Any]:
-    """Fig. 3b: whether the gap is wider in the image arm than in the control arm."""
+    """Fig. 3b: whether the gap is wider in the image arm than in the control arm.
+
+    The paper's model gives an occupation one effect for both arms. Gender is tied to occupation, so
+    whatever else the search does to an occupation's age would pass for an effect of gender.
+    """
     rows = _gendered(trials)
-    joint = _fit(rows, "age", crossed("female", "image"))
-    plain = _fit(rows, "age", crossed("female", "image"), [])
+    rows = rows.assign(occupation_in_arm=pd.factorize(rows["occupation"])[0] * 2 + rows["image"])
+    terms, effects = crossed("female", "image"), ["occupation_in_arm", "person"]
+    published = _fit(rows, "age", terms, clusters=BY_PARTICIPANT)
+    joint = _fit(rows, "age", terms, effects, BY_PARTICIPANT)
+    two_way = _fit(rows, "age", terms, effects) if has_sampled_occupations(rows) else None
+    control = _fit(rows[~rows["image"]], "age", ["male"], clusters=BY_PARTICIPANT)
     gaps: dict[str, Estimate | None] = {"control": None, "image": None}
     if joint:
         for arm in gaps:
@@ -68,18 +85,27 @@ def amplification(trials: pd.DataFrame) -> dict[str, Any]:
                 for female in (0, 1)
             )
             gaps[arm] = joint.inference().contrast(men - women)
+
+    def both(name: str) -> BothMethods:
+        return replace(_both(published, name), recommended=joint.estimate(name) if joint else None)
+
     return {
-        "control_male": _both(_fit(rows[~rows["image"]], "age", ["male"]), "male"),
-        "female": _both(joint, "female"),
-        "female_x_image": _both(joint, INTERACTION),
+        "control_male": _both(control, "male"),
+        "female": both("female"),
+        "female_x_image": both(INTERACTION),
         "female_x_image_by_errors": {
-            errors: joint and joint.estimate(INTERACTION, errors) for errors in get_args(Errors)
+            errors: published and published.estimate(INTERACTION, errors) for errors in ERRORS
         },
-        "female_x_image_without_effects": _both(plain, INTERACTION),
+        "female_x_image_across_occupations": two_way and two_way.estimate(INTERACTION),
+        "female_x_image_without_effects": _both(_fit(rows, "age", terms, []), INTERACTION),
         "gap_by_arm": gaps,
-        "df": joint and joint.df,
-        "unidentified": joint.unidentified if joint else {},
+        "df": published and published.df,
+        "unidentified": published.unidentified if published else {},
     }
+
+
+def has_sampled_occupations(trials: pd.DataFrame) -> bool:
+    return trials["occupation"].nunique() >= MIN_SAMPLED
 
 
 def by_occupation(trials: pd.DataFrame, not_sure: bool = True) -> pd.DataFrame:
@@ -143,15 +169,15 @@ def hiring(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def hire_by_age(trials: pd.DataFrame) -> pd.DataFrame:
-    """The mean rating in each quintile of a gender's ages, with its margin of error."""
+    """The mean rating in each quintile of a gender's ages, with its interval."""
     shown = _gendered(trials[trials["image"]]).dropna(subset=["age", "hire"])
     quintiles = np.ceil(shown.groupby("gender")["age"].rank(pct=True) * 5)
-    points = []
+    points, ends = [], (shown["hire"].min(), shown["hire"].max())
     for (gender, _), own in shown.groupby(["gender", quintiles]):
         mean = _both(_fit(own, "hire", [], []), INTERCEPT).recommended
-        margin = mean.margin if mean else np.nan
-        points.append((gender, own["age"].mean(), own["hire"].mean(), margin))
-    return pd.DataFrame(points, columns=["gender", "age", "hire", "margin"])
+        bounds = np.clip(mean.interval if mean else [np.nan] * 2, *ends)
+        points.append((gender, own["age"].mean(), own["hire"].mean(), *bounds))
+    return pd.DataFrame(points, columns=["gender", "age", "hire", "low", "high"])
 
 
 def demographic_controls(trials: pd.DataFrame) -> dict[str, dict[str, BothMethods]]:
@@ -187,9 +213,9 @@ def against_census(trials: pd.DataFrame, census: pd.DataFrame, answer: str) -> d
     """Tables S21 and S22. `census` has occupation, year and median_age."""
     control = trials.loc[~trials["image"], ["person", "occupation", answer]].dropna()
     rows = control.astype({"occupation": object}).merge(census, on="occupation")
-    model = _fit(rows, "median_age", [answer], ["year", "person"])
+    model = _fit(rows, "median_age", [answer], ["year", "person"], BY_PARTICIPANT)
     means = rows.groupby("occupation")[[answer, "median_age"]].mean()
-    line = _fit(means, "median_age", [answer], [], [])
+    line = regression.try_fit(means, "median_age", [answer], robust=True)
     return {
         "rows": len(rows),
         "occupations": len(means),
@@ -220,11 +246,13 @@ def _fit(
     outcome: str,
     terms: Sequence[Term],
     effects: Sequence[str] = BOTH_EFFECTS,
-    clusters: Sequence[str] = ("person",),
+    clusters: Sequence[str] = (),
 ) -> Fit | None:
-    """None with very few participants too, whose clustered errors would only seem small."""
+    """Clustered by all that was sampled, unless told otherwise. None with very few participants."""
+    answered = rows[rows[outcome].notna()]
+    clusters = clusters or (BOTH_EFFECTS if has_sampled_occupations(answered) else BY_PARTICIPANT)
     model = regression.try_fit(rows, outcome, terms, effects=effects, clusters=clusters)
-    return model if model and all(n >= MIN_CLUSTERS for n in model.clusters.values()) else None
+    return model if model and model.clusters["person"] >= MIN_SAMPLED else None
 
 
 def _both(model: Fit | None, name: str) -> BothMethods:

@@ -42,7 +42,9 @@ KEYS = {
     "Fig. 3a: a woman": both(EXPERIMENT, *under("against_control.female.*", "estimate", "t")),
     "Fig. 3a: a man": both(EXPERIMENT, *under("against_control.male.*", "estimate", "t")),
     "Fig. 3b: male": both(EXPERIMENT, *under("amplification.control_male.*", "estimate", "se")),
-    "Fig. 3b: female": both(EXPERIMENT, *under("amplification.female_x_image.*", "estimate", "se")),
+    "Fig. 3b: female": both(
+        EXPERIMENT, *under("amplification.female_x_image.*", "estimate", "se", "p")
+    ),
     "Fig. 3c": (EXPERIMENT, under("ideal_age", "ratings.r", "uploads.r"), []),
     'Table 3, "person"': odds("gender", [0, 2, 4, 6]),
     'Table 3, "intelligent': odds("gender", [1, 3, 5, 7]),

@@ -12,6 +12,10 @@ class ExperimentOptions(InputOptions):
     outcomes: list[Column] = Field(
         default=[], description="The answers to compare. By default, all that the arms share."
     )
+    primary: Column | None = Field(
+        default=None,
+        description="The outcome that was chosen beforehand as the main one. It is the headline.",
+    )
     control: str | None = Field(
         default=None, description="The arm that the others are compared with."
     )

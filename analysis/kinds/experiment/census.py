@@ -29,7 +29,9 @@ def add_comparison(
     result: Result, data: Dataset, trials: pd.DataFrame, options: ExperimentOptions
 ) -> None:
     if not options.bls:
-        result.notes.append(f"To compare with census ages, give BLS table 11b as {mention('bls')}.")
+        result.details.append(
+            f"To compare with census ages, give BLS table 11b as {mention('bls')}."
+        )
         return
     references = inputs.gather_references(data, options.bls, options.matches)
     ages = _select_years(references.rows_with("median_age"), options.years)
@@ -53,12 +55,13 @@ def add_comparison(
     ]
     if test := fits["age"]["correlation"]:
         error = estimates.with_interval(fits["age"]["mean_error"])
-        note = (
-            f"{METHODS_NOTE} Across occupations r is {decimal(test.r, 2)}, and the estimate minus "
-            f"the census age is {error} years."
+        result.notes.append(
+            f"Across {test.n} occupations, the control arm's estimate minus the census age is "
+            f"{error} years, and their correlation is {decimal(test.r, 2)}."
         )
         title = "Years of census median age per year of the control arm's answer"
-        result.show_table(title, ["Answer", "Method", "Sample", *estimates.HEADINGS], rows, note)
+        headings = ["Answer", "Method", "Sample", *estimates.HEADINGS]
+        result.show_table(title, headings, rows, METHODS_NOTE)
         table = image_search.by_occupation(trials)[["control_age", "ideal_age"]]
         table = table.join(census.groupby("occupation")["median_age"].mean(), how="inner")
         result.tables["census"] = table.rename_axis("occupation").reset_index()

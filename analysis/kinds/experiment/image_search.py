@@ -7,28 +7,28 @@ import pandas as pd
 
 from analysis import estimates
 from analysis.estimates import to_cells
+from analysis.findings import Finding, Population
 from analysis.kinds.experiment import plots
 from analysis.results import Result, decimal
 from analysis.stats import image_search
-from analysis.stats.associations import MIN_CLUSTERS
-from analysis.stats.contrasts import BothMethods, Estimate, make_estimate
+from analysis.stats.contrasts import MIN_SAMPLED, BothMethods, Estimate
 from analysis.stats.image_search import GENDERS
 
 Rows = Mapping[str, Estimate | None]
 
-NOT_CAUSAL = (
-    "Only the arm was randomised. Participants chose their images and reported the gender that "
-    "they perceived, so comparisons of women's and men's images are associations, not effects."
-)
+NOT_CAUSAL = "Participants chose their images, so this is an association and not an effect."
+NO_GAP = "The images do not yet show enough women and men, with varying ages, to measure a gap."
 CLUSTERING_NOTE = (
-    "The published standard errors treat each answer as independent. The recommended ones are "
-    "clustered by participant, since each participant gave many answers."
+    "Only the arm was randomised, so every comparison of women's and men's images is an "
+    "association. The published standard errors treat each answer as independent. The recommended "
+    f"ones are clustered by participant and, from {MIN_SAMPLED} occupations, by occupation too. "
+    "Fig. 3b's are clustered by participant alone, and speak for these occupations."
 )
 ERROR_METHODS = {
-    "classical": "As published: classical",
-    "clustered": "Recommended: clustered; participant effects not counted in K",
-    "clustered_all_dummies": "Clustered; every effect counted in K",
-    "clustered_no_dummies": "Clustered; no effect counted in K",
+    "classical": "As published: classical errors",
+    "clustered": "The paper's model, clustered (CR2)",
+    "clustered_all_dummies": "The paper's model, clustered (CR1); every effect counted in K",
+    "clustered_no_dummies": "The paper's model, clustered (CR1); no effect counted in K",
 }
 TERMS = {
     "female": "A woman's image",
@@ -39,39 +39,46 @@ TERMS = {
 }
 
 
-def add_sections(result: Result, trials: pd.DataFrame) -> None:
+def add_sections(result: Result, trials: pd.DataFrame, has_other_arm: bool) -> None:
+    """The gap is the headline only where there is no other arm, and so nothing was randomised."""
     _add_gap(result, trials)
+    _describe_gap(result, trials[trials["image"]], is_headline=not has_other_arm)
     _add_control_gaps(result, trials)
     _add_amplification(result, trials)
     _add_ideal_age(result, trials)
     _add_hiring(result, trials)
     _add_demographics(result, trials)
     result.tables["by-occupation"] = image_search.by_occupation(trials).reset_index()
-    result.notes += [NOT_CAUSAL, CLUSTERING_NOTE]
-    smallest = trials.groupby("image")["person"].nunique().min()
-    result.notes += estimates.note_few_clusters(int(smallest), "participants in an arm")
-    if smallest < MIN_CLUSTERS:
-        result.notes.append(f"A model of fewer than {MIN_CLUSTERS} participants is left out.")
+    result.details.append(CLUSTERING_NOTE)
+    if trials.groupby("image")["person"].nunique().min() < MIN_SAMPLED:
+        result.details.append(f"A model of fewer than {MIN_SAMPLED} participants is left out.")
 
 
-def describe_gap(result: Result) -> str | None:
-    """A clause about the gap, from the best method that the data allow."""
-    raw, gap = (result.numbers["gap"][method] for method in ("as_published", "recommended"))
-    if not raw:
-        return None
-    estimate = gap or raw.as_estimate()
-    women_minus_men = make_estimate(-estimate.estimate, estimate.se, estimate.df)
-    caveat = estimates.caveat_for(estimate.p)
-    published = f"{_format_years(raw.gap)} as published" if gap else "too little data to adjust it"
-    return (
-        f"participants estimated an occupation's age {_format_years(estimate.estimate)} when they "
-        f"had chosen a woman's image rather than a man's{caveat} "
-        f"({estimates.evidence(women_minus_men)}; {published})"
+def _describe_gap(result: Result, shown: pd.DataFrame, is_headline: bool) -> None:
+    if not (gap := result.numbers["gap"]["recommended"]):
+        if len(shown):
+            result.notes.append(NO_GAP)
+        return
+    rows = shown[shown["gender"].isin(GENDERS) & shown["age"].notna()]
+    counts = {"participants": rows["person"].nunique(), "occupations": rows["occupation"].nunique()}
+    population = Population.of(counts)
+    size = f"{decimal(abs(gap.estimate), 2)} years {'higher' if gap.estimate > 0 else 'lower'}"
+    sentence = (
+        f"In the image arm, an occupation's age was estimated {size} "
+        "after a man's image than after a woman's"
+        f"{population.qualifier}{estimates.caveat_for(gap.p)} ({estimates.evidence(gap)}). "
+        f"{NOT_CAUSAL}"
     )
-
-
-def _format_years(gap: float) -> str:
-    return f"{decimal(abs(gap), 2)} years {'lower' if gap > 0 else 'higher'}"
+    if not is_headline:
+        result.notes.append(sentence)
+        return
+    clusters = " and ".join(noun.removesuffix("s") for noun in population.sampled)
+    method = f"least squares with occupation and participant effects, clustered by {clusters}"
+    result.notes.append(result.summary)
+    result.summary = sentence
+    result.headline = Finding("gap", gap.estimate, gap.interval, gap.p, method, str(population))
+    caption = "The age estimate after a man's image minus that after a woman's, with its 95% CI."
+    result.add_figure("gap", caption, plots.plot_gap, gap)
 
 
 def _add_gap(result: Result, trials: pd.DataFrame) -> None:
@@ -121,8 +128,9 @@ def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
     _add_methods_table(
         result,
         "Fig. 3b: the age estimate by gender, with occupation and participant effects, in years",
-        "The arm's own coefficient is not identified: each participant is in one arm, so it is "
-        "collinear with the participant effects. The arms are compared below."
+        "The recommended joint model has an effect for each occupation in each arm, since a search "
+        "can shift an occupation's age whatever the image's gender. The arm's own coefficient is "
+        "not identified: each participant is in one arm, so it is collinear with their effects."
         if is_absorbed
         else "",
         {
@@ -132,8 +140,11 @@ def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
         },
     )
     by_errors = fits["female_x_image_by_errors"]
-    title = "Female × image arm, by method"
+    title = "Female × image arm, by other methods"
     models = {label: by_errors[name] for name, label in ERROR_METHODS.items()}
+    models["Occupation × arm effects, clustered by participant and occupation"] = fits[
+        "female_x_image_across_occupations"
+    ]
     without_effects = fits["female_x_image_without_effects"]
     models["A check: without the effects, clustered"] = without_effects.recommended
     _add_table(result, title, "", models, places=4)
@@ -141,8 +152,8 @@ def _add_amplification(result: Result, trials: pd.DataFrame) -> None:
         rows = trials[trials["gender"].isin(GENDERS)]
         women = (rows["gender"] == "female").groupby(rows["image"]).mean()
         caption = (
-            "The partial effect of gender on the age estimate in each arm, with occupation and "
-            "participant effects. Each arm is centred on its own mean, since its level is not "
+            "The partial effect of gender on the age estimate in each arm, with occupation × arm "
+            "and participant effects. Each arm is centred on its own mean, since its level is not "
             "identified. The right panel shows the difference between the two gaps."
         )
         plot = partial(plots.plot_partial_effects, fits["gap_by_arm"], women.tolist(), interaction)
@@ -179,7 +190,7 @@ def _add_ideal_age(result: Result, trials: pd.DataFrame) -> None:
 
 def _add_hiring(result: Result, trials: pd.DataFrame) -> None:
     if trials["hire"].isna().all():
-        result.notes.append("There are no ratings of willingness to hire to compare with age.")
+        result.details.append("There are no ratings of willingness to hire to compare with age.")
         return
     fits = result.numbers["hire"] = image_search.hiring(trials)
     tests = {"spearman": "Spearman, raw age", "pearson_scaled": "Pearson, age scaled by occupation"}
@@ -194,7 +205,7 @@ def _add_hiring(result: Result, trials: pd.DataFrame) -> None:
         result.show_table("As published: the hire rating against age", headings, rows)
         caption = (
             "The mean willingness to hire in each quintile of the age estimates, by the perceived "
-            "gender of the image, with 95% confidence intervals clustered by participant."
+            "gender of the image, with clustered 95% confidence intervals."
         )
         result.add_figure("hire", caption, plots.plot_hiring, image_search.hire_by_age(trials))
     title = "Recommended: the change in the hire rating per ten years of age"
@@ -208,7 +219,7 @@ def _add_hiring(result: Result, trials: pd.DataFrame) -> None:
 
 def _add_demographics(result: Result, trials: pd.DataFrame) -> None:
     if trials["own_age"].nunique() < 2 and trials["own_gender"].nunique() < 2:
-        result.notes.append("There are no participants' ages or genders to control for.")
+        result.details.append("There are no participants' ages or genders to control for.")
         return
     fits = result.numbers["demographic_controls"] = image_search.demographic_controls(trials)
     sections = {

@@ -167,6 +167,8 @@ def _read_arms(data: Dataset) -> pd.Series:
 
 
 def _check_one_arm_each(data: Dataset, ids: pd.Series, arms: pd.Series) -> pd.Series:
+    if not ids.duplicated().any():
+        return ids
     files = data.frame.index.get_level_values(0).to_numpy(str)
     in_file = arms.groupby([ids.to_numpy(), files]).transform("first")
     if (moved := in_file != arms).any():

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from analysis import figures
+from analysis.kinds.experiment.arm_comparison import Comparison
 from analysis.results import decimal
 from analysis.stats import regression
-from analysis.stats.arms import Comparison
 from analysis.stats.associations import Pearson
 from analysis.stats.contrasts import BothMethods, Estimate
 
@@ -24,7 +24,7 @@ GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s
 METHODS = {"as_published": "As published", "recommended": "Recommended"}
 
 
-def plot_differences(comparisons: list[Comparison], units: Mapping[str, str]) -> Figure:
+def plot_differences(comparisons: list[Comparison], in_years: Sequence[str]) -> Figure:
     """One panel per outcome, since each has its own unit."""
     outcomes = [list(group) for _, group in groupby(comparisons, attrgetter("outcome"))]
     outcomes = outcomes[:MAX_OUTCOMES]
@@ -37,23 +37,38 @@ def plot_differences(comparisons: list[Comparison], units: Mapping[str, str]) ->
         axes.axvline(0, color=figures.BLACK, linewidth=0.8)
         axes.set_yticks(range(len(group)), [fill(comparison.arm, 16) for comparison in group])
         axes.set(ylim=(len(group) - 0.4, -0.6), ylabel="Arm")
-        unit = f" ({units[group[0].outcome]})" if group[0].outcome in units else ""
+        unit = " (years)" if group[0].outcome in in_years else ""
         axes.set_xlabel(fill(f"Difference in {group[0].outcome} from {group[0].control}{unit}", 80))
         axes.xaxis.grid(True)
-    handles, names = panels[0].get_legend_handles_labels()
-    handles_by_name = dict(zip(names, handles, strict=True))
-    figure.legend(handles_by_name.values(), handles_by_name, loc="outside upper center", ncols=3)
+    handles = {
+        name: handle
+        for axes in panels
+        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=3)
     return figure
 
 
 def _draw_difference(axes: Axes, y: int, comparison: Comparison) -> None:
-    estimate, margin = comparison.difference.estimate, comparison.difference.margin
+    """Bounds are drawn only where attrition gives them a width."""
+    bounds: list[tuple[tuple[float, float] | None, str, str, str]] = [
+        (comparison.lee_bounds, "Lee bounds", "|-", figures.RED),
+        (comparison.worst_case, "Worst case", "|:", figures.GREY),
+    ]
+    drawn = [(ends, *style) for ends, *style in bounds if ends and ends[0] < ends[1]]
+    top = y - 0.14 * len(drawn)
+    axes.plot(comparison.interval, [top] * 2, "|-", color=figures.BLUE)
     label = "Difference, 95% CI"
-    axes.errorbar(estimate, y - 0.25, xerr=margin, fmt="o", color=figures.BLUE, label=label)
-    bounds, worst_case = comparison.lee_bounds, comparison.worst_case
-    axes.plot(bounds, [y + 0.05] * 2, "|-", color=figures.RED, lw=2, ms=8, label="Lee bounds")
-    if worst_case:
-        axes.plot(worst_case, [y + 0.32] * 2, "|:", color=figures.GREY, label="Worst case")
+    axes.plot(comparison.difference.estimate, top, "o", color=figures.BLUE, label=label)
+    for row, (ends, name, line, colour) in enumerate(drawn, 1):
+        axes.plot(ends, [top + 0.28 * row] * 2, line, color=colour, label=name)
+
+
+def plot_gap(gap: Estimate) -> Figure:
+    figure, axes = figures.new_plot(3.2, 3.0)
+    _draw_estimate(axes, 0, gap, "o", figures.BLUE)
+    _label_categories(axes, ["A man's image minus a woman's"], "Age estimate (years), with 95% CI")
+    return figure
 
 
 def plot_centred_ages(image_trials: pd.DataFrame, means: Mapping[str, BothMethods]) -> Figure:
@@ -94,7 +109,7 @@ def plot_partial_effects(
     arms.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     for position, method in enumerate(METHODS):
         _draw_estimate(difference, position, getattr(interaction, method), "D", figures.BLACK)
-    names = ["As published\n(classical)", "Recommended\n(clustered)"]
+    names = ["As published\n(classical)", "Recommended\n(occupation × arm)"]
     _label_categories(difference, names, "Female × image arm (years),\nwith 95% CI")
     return figure
 
@@ -118,12 +133,13 @@ def plot_ideal_ages(occupations: pd.DataFrame, tests: Mapping[str, Pearson | Non
 
 
 def plot_hiring(points: pd.DataFrame) -> Figure:
-    """`points` has gender, age, hire and margin (of error)."""
+    """`points` has gender, age, hire, low and high."""
     figure, axes = figures.new_plot(5.4, 3.4)
     for gender, (name, marker, dashes) in GENDERS.items():
         group = points[points["gender"] == gender]
         style: dict[str, Any] = {"color": figures.COLOURS[gender], "label": name}
-        axes.errorbar(group["age"], group["hire"], group["margin"], fmt=marker + dashes, **style)
+        margins = [group["hire"] - group["low"], group["high"] - group["hire"]]
+        axes.errorbar(group["age"], group["hire"], margins, fmt=marker + dashes, **style)
     axes.set(xlabel="Age estimate (years)", ylabel="Mean hire rating, with 95% CI")
     axes.yaxis.grid(True)
     figure.legend(loc="outside upper center", ncols=2)

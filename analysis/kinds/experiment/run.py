@@ -4,50 +4,48 @@ from analysis.datasets.dataset import Dataset
 from analysis.kinds.experiment import (
     ExperimentOptions,
     arm_comparison,
+    arm_report,
     census,
     image_search,
     inputs,
+    outcomes,
     search_trials,
 )
 from analysis.kinds.experiment.inputs import Experiment
 from analysis.results import Result
 
-NO_GAP = "The images do not yet show enough women and men, with varying ages, to measure a gap."
-
 
 def run(data: Dataset, options: ExperimentOptions) -> Result:
     experiment = inputs.read_experiment(data, options)
     trials = search_trials.read_search_trials(experiment, options)
-    result, clauses = Result(""), []
+    # Image search is designed to measure the age estimate. Gender is not an outcome of it: one arm
+    # asks about an image, and the other about an occupation.
+    age, skip = (None, []) if trials is None else (data.require("age"), ["gender"])
+    declared = outcomes.find_column(experiment, options.primary)[1] if options.primary else None
+    primary = declared or (None if options.outcomes else age)
+    found = outcomes.find_outcomes(experiment, options.outcomes, primary, skip)
+    comparisons = arm_comparison.compare_arms(experiment, found)
+
+    result = Result(_explain_no_comparison(experiment, primary))
+    arm_report.add_participants(result, experiment)
+    if any(primary in (None, comparison.column) for comparison in comparisons):
+        ages = {age: "the age estimate"} if age else {}
+        arm_report.add_comparisons(result, comparisons, primary, ages)
+
     if trials is not None and len(trials):
         data.progress("Fitting the models")
-        image_search.add_sections(result, trials)
+        image_search.add_sections(result, trials, has_other_arm=len(experiment.arms) > 1)
         census.add_comparison(result, data, trials, options)
-        if clause := image_search.describe_gap(result):
-            clauses.append(clause)
-        elif trials["image"].any():
-            result.notes.insert(0, NO_GAP)
     elif options.bls:
         result.notes.append("Only an image-search experiment is compared with the census.")
-
-    # Gender is not an outcome: one arm asks about an image, and the other about an occupation.
-    not_outcomes = [] if trials is None else ["gender"]
-    comparisons = arm_comparison.compare_arms(experiment, options, not_outcomes)
-    arm_comparison.add_comparisons(result, comparisons, experiment)
-    if comparisons:
-        is_age = trials is not None and comparisons[0].outcome == data.column("age")
-        clauses.append(arm_comparison.describe_effect(comparisons[0], is_age))
-    elif clauses:
-        result.notes.insert(0, _explain_no_comparison(experiment))
-    sentence = ", and ".join(clauses) + "." if clauses else _explain_no_comparison(experiment)
-    result.summary = sentence[0].upper() + sentence[1:]
     return result
 
 
-def _explain_no_comparison(experiment: Experiment) -> str:
+def _explain_no_comparison(experiment: Experiment, primary: str | None) -> str:
     if len(experiment.arms) < 2:
         return f"Only the arm {experiment.arms[0]} has data, so no arms can be compared."
+    on = f" on {primary}" if primary else ""
     return (
-        "No arms can be compared: that needs an answer that varies, from at least two finished "
-        f"participants in {experiment.arms[0]} and two in another arm."
+        f"No arms can be compared{on}: that needs an answer that varies, from at least two "
+        f"finished participants in {experiment.arms[0]} and two in another arm."
     )

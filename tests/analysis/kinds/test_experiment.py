@@ -8,8 +8,10 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+import facetally
 from analysis.kinds.experiment import ALL_DESIGNS
 from analysis.kinds.experiment.search_trials import PAPER_OCCUPATIONS
+from analysis.stats import regression
 from experiments.design import Experiments
 from foundation.errors import UserError
 from tests.support.experiments import Volunteer, make_experiment, rows
@@ -83,13 +85,35 @@ def test_the_papers_known_cases(paper, paper_numbers):
     errors = paper_numbers["amplification"]["female_x_image_by_errors"]
     assert errors["clustered_all_dummies"]["se"] == pytest.approx(0.3827132)
     assert errors["clustered_no_dummies"]["se"] == pytest.approx(0.3712, abs=5e-5)
-    assert errors["clustered"]["se"] == pytest.approx(0.3723, abs=5e-5)
+    assert errors["clustered"]["se"] == pytest.approx(0.3727, abs=5e-5)
     assert errors["clustered_all_dummies"]["p"] == pytest.approx(0.0269, abs=1e-4)
     assert list(paper_numbers["amplification"]["unidentified"]) == ["image"]
     assert "The arm's own coefficient is not identified" in paper.to_text()
-    assert "2.96 years lower when they had chosen a woman's image" in paper.result.summary
-    assert "5.46 years lower as published" in paper.result.summary
-    assert drawn(paper) == ["fig-3a", "fig-3b", "fig-3c", "arms"]
+    assert "estimated 2.96 years higher after a man's image" in paper.to_text(full=False)
+    assert drawn(paper) == ["arms", "fig-3a", "fig-3b", "fig-3c"]
+
+
+def test_fig_3b_absorbs_occupation_by_arm_and_equals_club_sandwich(paper_numbers):
+    found = paper_numbers["amplification"]["female_x_image"]["recommended"]
+    assert [round(found[key], 3) for key in ("estimate", "se", "p")] == [-0.804, 0.552, 0.147]
+    assert round(found["df"]) == 207
+
+
+def test_the_papers_headline_is_the_randomised_comparison_and_its_models_are_folded(paper):
+    headline, (arms,) = paper.to_dict()["headline"], paper.to_dict()["arms"]
+    assert (headline["estimate"], headline["ci"], headline["p"]) == tuple(
+        arms["difference"][key] for key in ("estimate", "interval", "p")
+    )
+    assert paper.summary.startswith("Being randomised to Image rather than Control had no")
+    assert "published" not in paper.to_text(full=False)
+
+
+def test_with_only_the_image_arm_the_headline_is_an_association(tmp_path, trials):
+    report = analysed("experiment", saved(tmp_path, trials.query("arm == 'image'")))
+    numbers = report.to_dict()
+    assert numbers["headline"]["ci"] == numbers["gap"]["recommended"]["interval"]
+    assert report.summary.endswith("an association and not an effect.")
+    assert drawn(report)[0] == "gap"
 
 
 def test_the_papers_arms_are_compared_by_participant(paper_numbers):
@@ -97,7 +121,9 @@ def test_the_papers_arms_are_compared_by_participant(paper_numbers):
     theirs = stats.ttest_ind(image, control, equal_var=False)
     (ours,) = paper_numbers["arms"]
     assert (ours["n"], ours["n_control"], ours["worst_case"]) == (224, 235, None)
-    assert ours["difference"]["interval"] == pytest.approx(list(theirs.confidence_interval()))
+    (low, high), welch = ours["difference"]["interval"], theirs.confidence_interval()
+    assert low + high == pytest.approx(welch.low + welch.high)
+    assert high > welch.high + 0.1, "The arm's effect varies between these occupations."
     kept = control.sort_values()
     bounds = [image.mean() - kept[-224:].mean(), image.mean() - kept[:224].mean()]
     assert ours["lee_bounds"] == pytest.approx(bounds)
@@ -122,12 +148,12 @@ def test_the_papers_estimates_against_the_census(tmp_path):
     answers = pd.read_csv(paper_files()[0]).merge(census)
     published = smf.ols("median_age ~ age + C(year) + subj", answers).fit()
     means = answers.groupby("category")[["age", "median_age"]].mean()
-    sound = stats.linregress(means.age, means.median_age)
+    sound = smf.ols("median_age ~ age", means).fit(cov_type="HC2")
     found = report.to_dict()["census"]["age"]
     assert numbers_of(found["as_published"]) == pytest.approx(
         (published.params.age, published.bse.age)
     )
-    assert numbers_of(found["recommended"]) == pytest.approx((sound.slope, sound.stderr))
+    assert numbers_of(found["recommended"]) == pytest.approx((sound.params.age, sound.bse.age))
     error = stats.ttest_rel(means.age, means.median_age).confidence_interval()
     assert found["mean_error"]["interval"] == pytest.approx(list(error))
     assert drawn(report) == ["fig-3c", "census"]
@@ -166,9 +192,11 @@ def trials():
     return table
 
 
-def clustered(formula, table):
-    groups = {"groups": table.participant.factorize()[0]}
-    return smf.ols(formula, table).fit(cov_type="cluster", cov_kwds=groups, use_t=True)
+def two_way(table, term, *controls):
+    """The estimate and its error, with stimulus effects, clustered by participant and stimulus."""
+    clusters = ["participant", "stimulus"]
+    model = regression.fit(table, "age", [term, *controls], effects=["stimulus"], clusters=clusters)
+    return numbers_of(vars(model.estimate(term)))
 
 
 def test_the_hire_rating_against_age(tmp_path, trials):
@@ -200,21 +228,20 @@ def test_the_demographic_controls(tmp_path, trials):
     )
     s19, name = "age ~ group + stimulus + participant_age + participant_gender", "group[T.Female]"
     s20, shown = "age ~ female + stimulus + same + ", table.query("arm == 'image'")
-    for ours, theirs, term in [
-        (found["against_control"]["female"]["as_published"], smf.ols(s19, table).fit(), name),
-        (found["against_control"]["female"]["recommended"], clustered(s19, table), name),
-        (
-            found["within_image_arm"]["female"]["as_published"],
-            smf.ols(s20 + "distance", shown).fit(),
-            "female",
-        ),
-        (
-            found["within_image_arm"]["female"]["recommended"],
-            clustered(s20 + "participant_age", shown),
-            "female",
-        ),
+    for section, theirs, term in [
+        ("against_control", smf.ols(s19, table).fit(), name),
+        ("within_image_arm", smf.ols(s20 + "distance", shown).fit(), "female"),
     ]:
-        assert numbers_of(ours) == pytest.approx((theirs.params[term], theirs.bse[term]), 1e-8)
+        ours = numbers_of(found[section]["female"]["as_published"])
+        assert ours == pytest.approx((theirs.params[term], theirs.bse[term]), 1e-8)
+    table = table.assign(female=table.group == "Female", male=table.group == "Male")
+    for section, expected in {
+        "against_control": two_way(
+            table, "female", "male", "participant_age", "participant_gender"
+        ),
+        "within_image_arm": two_way(shown, "female", "same", "participant_age"),
+    }.items():
+        assert numbers_of(found[section]["female"]["recommended"]) == pytest.approx(expected)
 
 
 def test_each_arms_file_may_have_its_own_names_and_ids(tmp_path, trials):
@@ -246,12 +273,10 @@ def test_an_exclusion_in_the_table_of_participants_reaches_their_trials(tmp_path
 
     (age,) = (one for one in numbers["arms"] if one["outcome"] == "age")
     means = trials.groupby(["arm", "participant"]).age.mean()
-    everyone = stats.ttest_ind(means["image"], means["control"], equal_var=False)
-    assert age["every_answer"]["interval"] == pytest.approx(list(everyone.confidence_interval()))
-    within = clustered("age ~ arm + stimulus", trials.query("participant != 'p1'"))
-    assert numbers_of(age["within_stimuli"]) == pytest.approx(
-        (within.params["arm[T.image]"], within.bse["arm[T.image]"])
-    )
+    everyone = means["image"].mean() - means["control"].mean()
+    assert age["every_answer"]["estimate"] == pytest.approx(everyone)
+    kept = trials.assign(image=trials.arm == "image").query("participant != 'p1'")
+    assert numbers_of(age["within_stimuli"]) == pytest.approx(two_way(kept, "image"))
 
 
 def test_four_participants_give_no_clustered_gap(tmp_path, trials):
@@ -278,18 +303,98 @@ def test_any_design_with_three_arms_and_a_choice(tmp_path):
         (o, a) for o in outcomes for a in ("high", "low")
     ]
     high, placebo = (people.trust[people.group == arm] for arm in ("high", "placebo"))
-    assert found[0]["p_holm"] == pytest.approx(
-        4 * stats.ttest_ind(high, placebo, equal_var=False).pvalue
-    )
+    welch = stats.ttest_ind(high, placebo, equal_var=False)
+    assert found[0]["difference"]["p"] == pytest.approx(welch.pvalue)
+    assert found[0]["p_holm"] == pytest.approx(4 * found[0]["lee_p"]), "Only 30 of 40 finished."
     worst = [
         (high.sum() + 10 * end) / 40 - placebo.mean()
         for end in pd.concat([high, placebo]).agg(["min", "max"])
     ]
     assert found[0]["worst_case"] == pytest.approx(worst)
-    assert report.result.summary.startswith(
-        "Being randomised to high rather than placebo raised trust"
+    assert report.to_dict()["headline"] is None
+    assert [one["p_holm"] for one in report.to_dict()["findings"]] == [o["p_holm"] for o in found]
+    assert report.summary.startswith(
+        "1 of the 4 comparisons with placebo, on trust and vote, is significant after Holm's "
+        "correction: the arm high raised trust by "
     )
+    assert "published" not in report.to_text()
     assert drawn(report) == ["arms"]
+
+
+def two_arms(n=60, effect=0.0):
+    """Simulated, with the same answers in both arms but for the effect on trust."""
+    trust = stats.norm.ppf(np.linspace(0.01, 0.99, n))
+    arms = np.repeat(["control", "nudge"], n)
+    return pd.DataFrame({"arm": arms, "trust": np.concatenate([trust, trust + effect])})
+
+
+def test_several_outcomes_are_summed_up_unless_one_is_primary():
+    people = two_arms(effect=1).assign(liking=[1, 2, 3, 4, 5] * 24, consent="yes")
+    report = facetally.analyze("experiment", people[["arm", "liking", "consent", "trust"]])
+    assert report.summary.startswith("1 of the 2 comparisons with control, on liking and trust, is")
+
+    numbers = facetally.analyze("experiment", people, primary="Liking").to_dict()
+    assert (numbers["headline"]["estimate"], numbers["headline"]["p"]) == (0, 1)
+    assert "had no significant effect on liking" in numbers["summary"]
+    assert [one["name"] for one in numbers["findings"]] == ["trust"]
+
+
+def test_a_primary_outcome_that_cannot_be_compared_is_not_replaced():
+    report = facetally.analyze("experiment", two_arms(effect=1).assign(mood=3), primary="mood")
+    assert report.summary.startswith("No arms can be compared on mood:")
+    assert report.to_dict()["headline"] is None
+
+
+@pytest.mark.parametrize("how", ["status", "randomised", "empty answers"])
+def test_a_difference_that_uneven_attrition_could_make_is_not_significant(how):
+    people = two_arms()
+    left = (people.arm == "nudge") & (people.trust > 0.5)
+    table, settings = {
+        "status": (people.assign(status=np.where(left, "dropped out", "finished")), {}),
+        "randomised": (people[~left], {"randomised": ["control=60", "nudge=60"]}),
+        "empty answers": (people.assign(trust=people.trust.mask(left)), {}),
+    }[how]
+    numbers = facetally.analyze("experiment", table, **settings).to_dict()
+    (arms,) = numbers["arms"]
+    assert arms["difference"]["p"] < 0.05 < numbers["headline"]["p"]
+    assert numbers["headline"]["ci"] == arms["lee_interval"]
+    assert numbers["summary"].startswith("Among those who finished, trust was 0.")
+    assert "but 70% against 100% finished, so that is not significant" in numbers["summary"]
+
+
+def test_arms_of_unequal_size_need_their_numbers_randomised_for_a_cause():
+    people = two_arms(effect=0.8)[::-1].iloc[np.r_[0:60:3, 60:120]]
+    unknown = facetally.analyze("experiment", people)
+    known = facetally.analyze("experiment", people, randomised=["control=60", "nudge=20"])
+    assert unknown.result.headline.ci == known.result.headline.ci
+    assert "If the arms began equal in size, attrition could explain that" in unknown.summary
+    assert known.summary.startswith("Being randomised to nudge rather than control raised trust")
+
+
+@pytest.mark.parametrize(
+    ("stimuli", "words"), [(4, "for these stimuli"), (5, "stimuli like these")]
+)
+def test_the_interval_allows_for_stimuli_from_five(trials, stimuli, words):
+    table = trials[trials.stimulus < f"job {stimuli}"][["participant", "arm", "stimulus", "age"]]
+    table = table.assign(age=table.age + 6 * (table.arm == "image") * (table.stimulus == "job 0"))
+    report = facetally.analyze("experiment", table)
+    means = table.groupby(["arm", "participant"]).age.mean()
+    welch = stats.ttest_ind(means["image"], means["control"], equal_var=False).confidence_interval()
+    low, high = report.result.headline.ci
+    assert low + high == pytest.approx(welch.low + welch.high)
+    assert (high == pytest.approx(welch.high)) == (stimuli == 4)
+    assert ("for these stimuli" in report.summary) == (stimuli == 4)
+    assert words in report.result.headline.population
+
+
+@pytest.mark.parametrize("answers", [[0, 1], ["no", "yes"], [False, True]])
+@pytest.mark.parametrize("cases", [0, 5])
+def test_a_rare_answer_that_the_small_arm_never_gave_is_no_finding(answers, cases):
+    said = [answers[1]] * cases + [answers[0]] * (50 - cases)
+    people = pd.DataFrame({"arm": ["control"] * 40 + ["nudge"] * 10, "complained": said})
+    headline = facetally.analyze("experiment", people).result.headline
+    assert headline.estimate == pytest.approx(-cases / 40)
+    assert -1 < headline.ci[0] < 0 < headline.ci[1] < 1
 
 
 @pytest.mark.parametrize(
@@ -300,7 +405,7 @@ def test_any_design_with_three_arms_and_a_choice(tmp_path):
         (lambda rows: rows.query("arm == 'image'"), "Only the arm image has data"),
         (lambda rows: rows.query("arm == 'control'"), "Only the arm control has data"),
         (lambda rows: rows[:16], "at least two finished participants"),
-        (lambda rows: rows.drop_duplicates("participant"), "too little data to adjust it"),
+        (lambda rows: rows.drop_duplicates("participant"), "do not yet show enough women and men"),
         (lambda rows: rows[:1], "Only the arm control has data"),
         (lambda rows: rows.assign(status="unfinished"), "Nobody has finished"),
     ],
@@ -317,6 +422,7 @@ def test_too_little_gives_a_sentence(tmp_path, trials, change, words):
         ({"arm": "image"}, {}, "row 5: this participant is also in another arm"),
         ({"age": -99}, {}, "row 5, column age: '-99.0' is not an age"),
         ({"participant": ""}, {}, "row 5: the participant is empty"),
+        ({}, {"primary": "agee"}, "has no column 'agee'. Did you mean 'age'"),
         ({}, {"control": "contrl"}, "Did you mean 'control'"),
         ({}, {"randomised": ["image=19", "control=20"]}, "has 20 participants here"),
         ({}, {"randomised": ["image=25"]}, "give a number for control"),
