@@ -124,9 +124,9 @@ def stimulus_variance(treated: Trials, control: Trials) -> Way | None:
         own = np.bincount(stimuli, each, size)
         changes += sign * own
         # Each change is a sum over participants, whose spread gives its sampling variance.
-        noise += (each @ each - own @ own / n) * n / (n - 1)
+        noise += float(each @ each - own @ own / n) * n / (n - 1)
         weights = np.bincount(stimuli, 1 / np.bincount(people)[people]) / n
-        df = min(df, max(1.0, 1 / (weights @ weights) - 1))
+        df = min(df, max(1.0, 1 / float(weights @ weights) - 1))
     if changes @ changes + noise < NEGLIGIBLE**2:
         return None
     return Way(np.array(changes @ changes), np.array(noise), df)

@@ -21,6 +21,7 @@ from analysis.stats.contrasts import BothMethods, Estimate
 
 MAX_OUTCOMES = 6
 GENDERS = {"female": ("A woman's image", "o", "-"), "male": ("A man's image", "s", "--")}
+BOUND_STYLES = {"Lee bounds": ("|-", figures.RED), "Worst case": ("|:", figures.GREY)}
 METHODS = {"as_published": "As published", "recommended": "Recommended"}
 
 
@@ -51,16 +52,14 @@ def plot_differences(comparisons: list[Comparison], in_years: Sequence[str]) -> 
 
 def _draw_difference(axes: Axes, y: int, comparison: Comparison) -> None:
     """Bounds are drawn only where attrition gives them a width."""
-    bounds: list[tuple[tuple[float, float] | None, str, str, str]] = [
-        (comparison.lee_bounds, "Lee bounds", "|-", figures.RED),
-        (comparison.worst_case, "Worst case", "|:", figures.GREY),
-    ]
-    drawn = [(ends, *style) for ends, *style in bounds if ends and ends[0] < ends[1]]
+    bounds = {"Lee bounds": comparison.lee_bounds, "Worst case": comparison.worst_case}
+    drawn = {name: ends for name, ends in bounds.items() if ends and ends[0] < ends[1]}
     top = y - 0.14 * len(drawn)
     axes.plot(comparison.interval, [top] * 2, "|-", color=figures.BLUE)
     label = "Difference, 95% CI"
     axes.plot(comparison.difference.estimate, top, "o", color=figures.BLUE, label=label)
-    for row, (ends, name, line, colour) in enumerate(drawn, 1):
+    for row, (name, ends) in enumerate(drawn.items(), 1):
+        line, colour = BOUND_STYLES[name]
         axes.plot(ends, [top + 0.28 * row] * 2, line, color=colour, label=name)
 
 

@@ -20,7 +20,8 @@ def run(data: Dataset, options: ExperimentOptions) -> Result:
     trials = search_trials.read_search_trials(experiment, options)
     # Image search is designed to measure the age estimate. Gender is not an outcome of it: one arm
     # asks about an image, and the other about an occupation.
-    age, skip = (None, []) if trials is None else (data.require("age"), ["gender"])
+    age = None if trials is None else data.require("age")
+    skip = ["gender"] if age else []
     declared = outcomes.find_column(experiment, options.primary)[1] if options.primary else None
     primary = declared or (None if options.outcomes else age)
     found = outcomes.find_outcomes(experiment, options.outcomes, primary, skip)
