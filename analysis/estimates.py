@@ -10,7 +10,6 @@ from foundation.wording import count
 
 HEADINGS = ["Estimate", "Standard error", "95% CI", "p"]
 STATISTIC_COLUMNS = ["n", "Estimate", "95% CI", "p"]
-FEW_CLUSTERS = 30
 
 
 def to_cells(estimate: Estimate | None, places: int = 2) -> list[str]:
@@ -43,12 +42,6 @@ def to_record(estimate: Estimate | None) -> dict[str, Any]:
         return dict.fromkeys(["estimate", "se", "t", "df", "p", "low", "high"])
     flat = {name: value for name, value in vars(estimate).items() if name != "interval"}
     return flat | {"low": estimate.interval[0], "high": estimate.interval[1]}
-
-
-def note_few_clusters(n: int, what: str) -> list[str]:
-    if n >= FEW_CLUSTERS:
-        return []
-    return [f"With only {n} clusters ({what}), clustered standard errors may be too small."]
 
 
 def count_genders(women: int, men: int) -> str:
