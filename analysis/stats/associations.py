@@ -8,7 +8,7 @@ from scipy import stats
 
 from analysis.stats import regression
 from analysis.stats.contrasts import Estimate
-from analysis.stats.means import estimate_mean, has_variation
+from analysis.stats.means import NEGLIGIBLE, estimate_mean, has_variation
 from analysis.stats.shares import wilson_interval
 
 MIN_CLUSTERS = 5
@@ -18,9 +18,9 @@ MIN_CLUSTERS = 5
 class Pearson:
     n: int
     r: float
-    interval: tuple[float, float]
+    interval: tuple[float, float] | None
     t: float | None
-    """None if the points lie on a line."""
+    """Both are None if the points lie on a line."""
     p: float
 
 
@@ -32,7 +32,9 @@ def pearson(x: pd.Series, y: pd.Series) -> Pearson | None:
         return None
     test = stats.pearsonr(xs, ys)
     r, (low, high) = float(test.statistic), test.confidence_interval()
-    t = r * ((len(xs) - 2) / (1 - r**2)) ** 0.5 if abs(r) < 1 else None
+    if abs(r) > 1 - NEGLIGIBLE:
+        return Pearson(len(xs), r, None, None, float(test.pvalue))
+    t = r * ((len(xs) - 2) / (1 - r**2)) ** 0.5
     return Pearson(len(xs), r, (float(low), float(high)), t, float(test.pvalue))
 
 

@@ -68,14 +68,14 @@ def make_estimate(value: float, se: float, df: float | None, means: int = 2) -> 
     if means > 2:
         p, critical = tukey.tail(t, means, freedom), tukey.critical_value(means, freedom, ALPHA)
         # The integral is good to about 1e-11; beyond that the Bonferroni bound is as good as exact.
-        bound = means * (means - 1) * special.stdtr(freedom, -abs(t))
+        bound = means * (means - 1) * float(special.stdtr(freedom, -abs(t)))
         p = bound if bound < 1e-10 else p
     else:
         # As stats.t, without its checks, which cost more than the rest of a contrast.
-        p = 2 * special.stdtr(freedom, -abs(t))
+        p = 2 * float(special.stdtr(freedom, -abs(t)))
         critical = float(special.stdtrit(freedom, 0.975))
     bounds = (float(value - critical * se), float(value + critical * se))
-    return Estimate(float(value), float(se), float(t), df, float(p), bounds)
+    return Estimate(float(value), float(se), float(t), df, p, bounds)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def of_means(
     """Each row is a face in one of `size` groups. Where faces share nothing, it is Welch's test."""
     groups = np.zeros(len(male), np.int64) if groups is None else groups
     table = means.welch_by(groups, size, male, ratios.numerators)
-    testable = (table[["n_female", "n_male"]].to_numpy() >= 2).all(axis=1)
+    testable = table[["n_female", "n_male"]].min(axis=1).to_numpy() >= 2
     if not (testable.any() and (ratios.clusters or ratios.labels)):
         return Gaps(table, {}, {})
     kept = testable[groups]

@@ -135,7 +135,7 @@ class Curve:
         terms = np.column_stack([np.ones(len(x)), x])
         middle = terms @ [self.intercept.estimate, self.slope.estimate]
         se = np.sqrt(np.einsum("ij,jk,ik->i", terms, np.array(self.covariance), terms))
-        margin = stats.t.ppf(0.975, self.slope.df) * se
+        margin = stats.t.ppf(0.975, self.slope.df or np.inf) * se
         return special.expit(middle), special.expit(middle - margin), special.expit(middle + margin)
 
 

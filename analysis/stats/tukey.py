@@ -37,7 +37,7 @@ def _error_scales(df: float) -> tuple[np.ndarray, np.ndarray]:
     if np.isinf(df):
         return np.ones(1), np.ones(1)
     ends = special.gammaincinv(df / 2, NEGLIGIBLE), special.gammainccinv(df / 2, NEGLIGIBLE)
-    low, high = np.log(2 * np.array(ends) / df) / 2
+    low, high = np.log(2 * np.array(ends, float) / df) / 2
     logs = np.arange(low, high, min(MAX_LOG_STEP, 0.4 / np.sqrt(df)))
     weights = special.softmax(df * (logs - np.expm1(2 * logs) / 2))
     return np.exp(logs), weights

@@ -31,7 +31,7 @@ def read_sample(data: Dataset, options: LabelOptions, images: ImageSummary) -> p
     groups = levels.groups(data, column, blank=None)
     found = pd.DataFrame({"row": groups.rows, "face": ids[groups.rows], "code": groups.codes})
     entries = images.faces.assign(entry=np.arange(len(images.faces)))
-    entries["code"] = pd.Index(groups.names).get_indexer(entries["category"])
+    entries["code"] = pd.Index(groups.names).get_indexer(pd.Index(entries["category"]))
     sample = found[is_neutral_search(data)[groups.rows]].merge(entries, on=["face", "code"])
     rows = sample["row"].to_numpy()
     sample["vote"] = ~faces.require_gender(data, options).equals(MALE)[rows]
@@ -88,7 +88,7 @@ def measure_shares(table: pd.DataFrame, sample: pd.DataFrame | None) -> Shares:
         return Shares(table["women"].to_numpy() / n, n, {}, {})
     sample, panel = set_panel_aside(sample[sample["category"].isin(table.index)])
     ratios, rows = to_ratios(sample, *(sample[name].to_numpy(float) for name in ("vote", "woman")))
-    groups = table.index.get_indexer(rows["category"])
+    groups = table.index.get_indexer(pd.Index(rows["category"]))
     shares = clustered.shares(ratios, groups)
     effective_n, clusters, fixed = shares.effective_n, dict(shares.clusters), shares.fixed | panel
     for name in ratios.clusters:  # Photographs and people, however few or large.

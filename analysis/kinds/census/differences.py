@@ -44,7 +44,7 @@ class Difference:
 
 def select(sample: pd.DataFrame, occupations: pd.Series) -> pd.DataFrame:
     """The labels of these categories. Those matched to one occupation are one cluster."""
-    positions = occupations.index.get_indexer(sample["category"])
+    positions = occupations.index.get_indexer(pd.Index(sample["category"]))
     clusters = pd.factorize(occupations)[0][positions]
     return sample.assign(cell=positions, **{OCCUPATIONS: clusters})[positions >= 0]
 

@@ -40,7 +40,8 @@ def summarise(data: Dataset, model: Model, primary: str | None) -> Result:
     design, found = model.design, effects(model)
     declared = _primary_names(data, model, primary) if primary else []
     candidates = declared or design.names[1:]
-    first = list(max(design.terms, key=len))
+    highest = max(design.terms, key=len)
+    first = list(highest)
     if declared:
         first = list(design.columns[design.names.index(declared[0])])
     for name in first:

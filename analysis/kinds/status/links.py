@@ -53,7 +53,7 @@ class Link:
     def _correct(self) -> Estimate | None:
         """The slope on the true measure, so far as its reliability is known."""
         if self.line is None or self.reliability is None:
-            return self.line and self.line.slope
+            return self.line.slope if self.line else None
         slope = self.line.slope
         if self.ratings is not None and self.reliability.value > 0:
             gaps = self.categories.groupby("key")["gap"].mean()[self.ratings["key"].unique()]

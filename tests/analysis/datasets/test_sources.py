@@ -83,6 +83,7 @@ CASES = [
     ("agreement", ["labels"], {}),
     ("consensus", ["answers"], {"truth": "truth"}),
     ("age-gap", ["labels"], {"coder_table": "coders", "category_table": "categories"}),
+    ("distribution", ["labels"], {}),
     ("census", ["labels", "bls", "by_sex"], {"matches": "matches"}),
     ("parity", ["labels", "bls"], {}),
     ("status", ["survey", "bls"], {"ages": "labels", "prestige": "prestige"}),
