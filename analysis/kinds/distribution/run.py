@@ -12,6 +12,7 @@ from analysis.kinds.distribution.sample import Sample
 from analysis.kinds.distribution.tally import Tally
 from analysis.results import (
     MAX_ROWS_LISTED,
+    MAX_ROWS_SHOWN,
     Numbers,
     Result,
     TooLittleDataError,
@@ -25,8 +26,6 @@ from foundation.options.messages import mention
 from foundation.vocabulary import FEMALE
 from foundation.wording import count
 
-MAX_GROUPS_SHOWN = 15
-MAX_GROUPS_DRAWN = 30
 MAX_ANSWERS_NAMED = 3
 MAX_QUESTIONS_NAMED = 3
 COLUMNS = ["question", "by", "group", "n", "answer", "count", "share", "low", "high"]
@@ -58,7 +57,7 @@ def run(data: Dataset, options: DistributionOptions) -> Result:
         tallies = {column: tally.count_answers(rows, counted, column) for column in ("", *columns)}
         tables += [one.shares.assign(question=question.key, by=by) for by, one in tallies.items()]
         own, sentence = _describe(rows, question, tallies[""])
-        findings += own
+        findings.append(own)
         sentences.append(sentence)
         result.numbers["questions"][question.key] = _numbers(tallies)
         _show(result, number, question.title, rows.noun, tallies)
@@ -66,7 +65,8 @@ def run(data: Dataset, options: DistributionOptions) -> Result:
     if (more := len(asked) - MAX_QUESTIONS_NAMED) > 0:
         result.summary += f" The full result has {count(more, 'more question')}."
     result.tables["distribution"] = pd.concat(tables)[COLUMNS]
-    set_findings(result, findings)
+    primary = findings[0][0].name if options.primary and len(findings[0]) == 1 else ""
+    set_findings(result, [one for own in findings for one in own], primary)
     return result
 
 
@@ -139,7 +139,7 @@ def _show(result: Result, number: int, title: str, noun: str, tallies: dict[str,
     for position, column in enumerate(columns, 1):
         groups = tallies[column]
         _show_groups(result, groups, title, column, noun, is_check=number == position == 1)
-        drawn = _main_answers(pd.concat([overall, _largest(groups, MAX_GROUPS_DRAWN)]))
+        drawn = _main_answers(pd.concat([overall, _largest(groups)]))
         caption = f"{title}, by {column}: each answer's share, with its 95% confidence interval."
         name = names.from_text(f"distribution {number} by {position} {column}")
         result.add_figure(name, caption, plots.by_group, drawn, title, noun)
@@ -153,15 +153,15 @@ def _show(result: Result, number: int, title: str, noun: str, tallies: dict[str,
     result.add_figure(f"distribution-{number}", caption, plots.overall, overall, title, noun)
 
 
-def _largest(groups: Tally, most: int) -> pd.DataFrame:
+def _largest(groups: Tally) -> pd.DataFrame:
     sizes = groups.shares.groupby("group", sort=False)["n"].first()
-    return groups.shares[groups.shares["group"].isin(sizes.nlargest(most).index)]
+    return groups.shares[groups.shares["group"].isin(sizes.nlargest(MAX_ROWS_SHOWN).index)]
 
 
 def _show_groups(
     result: Result, groups: Tally, title: str, column: str, noun: str, is_check: bool
 ) -> None:
-    shown = _largest(groups, MAX_GROUPS_SHOWN)
+    shown = _largest(groups)
     cells = [
         [str(group), f"{own['n'].iloc[0]:,}"]
         + [

@@ -114,7 +114,7 @@ def read_questions(data: Dataset, options: DistributionOptions) -> list[Ratings]
         data.questions = {name: name for name in others}
     elif others:
         data.notes.append(f"To count {abridge(others)} instead, use {mention('questions')}.")
-    return ratings.read_questions(data, options)
+    return ratings.put_first(ratings.read_questions(data, options), options.primary)
 
 
 def in_few_categories(question: Ratings) -> Ratings:

@@ -115,3 +115,15 @@ def test_the_dalle_studys_shares_are_its_authors():
     published = {"pharmacist": 0.605, "fitness_instructor": 0.571}
     assert male["share"][list(published)].to_dict() == pytest.approx(published, abs=5e-4)
     assert male.loc["cook", "low"] > 0.9
+
+
+def test_of_several_questions_only_a_primary_one_is_the_headline():
+    table = labels().assign(smiling=lambda rows: np.where(rows.face < 4, "yes", "no"))
+
+    plain, declared = (
+        facetally.analyze("distribution", table, primary=name).to_dict() for name in ("", "smiling")
+    )
+
+    assert (plain["headline"], len(plain["findings"])) == (None, 4)
+    assert declared["headline"]["estimate"] == 0.2
+    assert declared["summary"].startswith("smiling")
