@@ -77,7 +77,7 @@ class Finding:
 
 def set_findings(result: Result, findings: Sequence[Finding], primary: str = "") -> None:
     """The headline is the one named `primary`, or the only one. The rest are corrected together."""
-    only = findings[0].name if len(findings) == 1 else primary
+    only = primary or (findings[0].name if len(findings) == 1 else "")
     result.headline = next((one for one in findings if one.name == only), None)
     family = [one for one in findings if one is not result.headline]
     adjusted = iter(holm([one.p for one in family if one.p is not None]))

@@ -16,7 +16,7 @@ from foundation.tables.statuses import FaceState, Status
 from foundation.wording import count
 
 DEFAULTS = LabelOptions()
-REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, statuses.UNRESOLVED}
+REPLACED = {Status.NON_BINARY, Status.NO_FACE, Status.OUTVOTED, statuses.UNRESOLVED, "replaced"}
 """Answers by coders who passed, which filled a slot until the rules replaced them."""
 ANSWERED_AGAIN = "the same coder answered again (the last counts)"
 ANSWER_ROLES = ("gender", "age_bin", "age", "label")

@@ -39,7 +39,10 @@ LABEL_ROLES = {
     ),
     "category": Role(
         "what the image was found under; | separates several",
-        ["category", "social_category", "occupation", "search_term", "stimulus", "query"],
+        [
+            *("category", "social_category", "occupation", "search_term", "stimulus", "query"),
+            *("profession", "job_title", "keyword"),
+        ],
     ),
     "source": Role("the site or data set that it came from", ["data_source", "source"]),
     "variant": Role(

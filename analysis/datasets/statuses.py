@@ -1,5 +1,6 @@
 """The status column, by which our exports say whether a row counts."""
 
+import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -16,7 +17,7 @@ NOT_COUNTING = {
     *FaceState,
     UNRESOLVED,
     *("unfinished", "incomplete", "failed_check", "excluded", "started", "withdrawn", "no_work"),
-    *("dropped_out", "not_started", "returned", "timed_out"),
+    *("dropped_out", "not_started", "returned", "timed_out", "replaced"),
 } - COUNTING
 
 
@@ -24,11 +25,18 @@ def read_statuses(data: Dataset) -> pd.Series | None:
     """None unless the column holds our statuses and not, say, marital status."""
     if not (column := data.column("status")):
         return None
-    codes, words = data.encode(column, parsers.spelling_key, missing="empty")
+    codes, words = data.encode(column, _parse_status, missing="empty")
     if COUNTING.isdisjoint(words) and not NOT_COUNTING.issuperset(words):
         note_foreign(data, column)
         return None
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(words)), data.frame.index)
+
+
+def _parse_status(text: str) -> str:
+    """People write non-binary or Failed check for our non_binary and failed_check."""
+    key = parsers.spelling_key(text)
+    ours = re.sub("[ -]", "_", key)
+    return ours if ours in NOT_COUNTING else key
 
 
 def note_foreign(data: Dataset, column: str) -> None:

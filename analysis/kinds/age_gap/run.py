@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from analysis.datasets import trial_tables
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.age_gap import AgeGapOptions, groups, plots, report, young
 from analysis.kinds.age_gap.model import Model, Models, control_sets
@@ -31,6 +32,8 @@ def run(data: Dataset, options: AgeGapOptions) -> Result:
             "No column says who gave each label, so the interval does not allow for coders who "
             "differ."
         )
+    if result.headline and not options.clusters:
+        result.notes += trial_tables.note_unused_groups(data, [*options.by, *options.controls])
     groups.add_groups(result, sample, models, options)
     if controlled := models.fit_controls([*options.controls, *sample.category_columns]):
         result.numbers["controls"] = controlled

@@ -94,7 +94,7 @@ def compare_gaps(
         )
         return result
     findings = [one.difference.to_finding(group, METHOD) for group, one in compared.items()]
-    set_findings(result, findings, primary=ALL)
+    set_findings(result, findings, primary=ALL if ALL in compared else "")
     _record_tests(result, gaps, compared)
     result.numbers["age_by_group"] = {"unit": scale.unit, "groups": gaps}
     result.tables["by-group"] = rows.drop(columns="occupation").reset_index()

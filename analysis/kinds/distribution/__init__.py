@@ -32,7 +32,10 @@ KIND = Kind(
     | {
         "participant": Role(
             "who answered, in a survey or an experiment",
-            ["participant", "participant_id", "subj", "respondent", "response_id", "prolific_id"],
+            [
+                *("participant", "participant_id", "subj", "respondent", "respondent_id"),
+                *("response_id", "prolific_id", "prolific_pid", "pid"),
+            ],
         )
     },
     reads="labels",

@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.ratings import Ratings
+from analysis.datasets.roles import MAX_BINS
 from analysis.findings import Finding, set_findings
 from analysis.kinds.distribution import DistributionOptions, plots, sample, tally
 from analysis.kinds.distribution.sample import Sample
@@ -28,6 +29,7 @@ from foundation.wording import count
 
 MAX_ANSWERS_NAMED = 3
 MAX_QUESTIONS_NAMED = 3
+MIN_AT_AN_END = 3
 COLUMNS = ["question", "by", "group", "n", "answer", "count", "share", "low", "high"]
 AFFIRMATIVE = ("yes", "true", "1", FEMALE)
 SHARE_METHOD = "the share of {}, with Korn and Graubard's interval"
@@ -43,7 +45,7 @@ def run(data: Dataset, options: DistributionOptions) -> Result:
     rows = sample.build_sample(data, options)
     asked = sample.read_questions(data, options)
     for question in asked:
-        data.dropped[f"no answer for {question.key}"] += int((question.codes < 0).sum())
+        data.dropped[f"no answer for {question.name}"] += int((question.codes < 0).sum())
     if not (asked := [question for question in asked if (question.codes >= 0).any()]):
         raise TooLittleDataError("No row has an answer, so there is nothing to count.")
     columns = sample.group_columns(data, options)
@@ -55,11 +57,11 @@ def run(data: Dataset, options: DistributionOptions) -> Result:
         data.progress("Counting the answers", number - 1, len(asked))
         counted = sample.in_few_categories(question)
         tallies = {column: tally.count_answers(rows, counted, column) for column in ("", *columns)}
-        tables += [one.shares.assign(question=question.key, by=by) for by, one in tallies.items()]
+        tables += [one.shares.assign(question=question.name, by=by) for by, one in tallies.items()]
         own, sentence = _describe(rows, question, tallies[""])
         findings.append(own)
         sentences.append(sentence)
-        result.numbers["questions"][question.key] = _numbers(tallies)
+        result.numbers["questions"][question.name] = _numbers(tallies)
         _show(result, number, question.title, rows.noun, tallies)
     result.summary = " ".join(sentences[:MAX_QUESTIONS_NAMED])
     if (more := len(asked) - MAX_QUESTIONS_NAMED) > 0:
@@ -93,7 +95,7 @@ def _describe(rows: Sample, question: Ratings, overall: Tally) -> tuple[list[Fin
             least, most = _limits(question)
             bounds = max(mean.interval[0], least), min(mean.interval[1], most)
             method = f"the mean over {rows.noun}, with a jackknife interval"
-            finding = Finding(question.key, mean.estimate, bounds, None, method, str(population))
+            finding = Finding(question.name, mean.estimate, bounds, None, method, str(population))
             unit = "" if question.is_other and not question.is_binned else f" {question.unit}"
             return [finding], (
                 f"{question.title}: the mean of {base} is {decimal(mean.estimate, 2)}{unit} "
@@ -102,7 +104,7 @@ def _describe(rows: Sample, question: Ratings, overall: Tally) -> tuple[list[Fin
     shares, method = _main_answers(overall.shares), SHARE_METHOD.format(rows.noun)
     findings = [
         Finding(
-            f"{question.key}: {row['answer']}",
+            f"{question.name}: {row['answer']}",
             *(row["share"], (row["low"], row["high"]), None, method, str(overall.population)),
         )
         for row in shares.to_dict("records")
@@ -119,9 +121,14 @@ def _describe(rows: Sample, question: Ratings, overall: Tally) -> tuple[list[Fin
 
 
 def _limits(question: Ratings) -> tuple[float, float]:
+    """A scale's ends: those stated, or the lowest and highest ratings if several gave them."""
+    low, high = question.scale[0], question.scale[-1]
     if question.offered:
-        return question.scale[0], question.scale[-1]
-    return 0 if question.key == "age" or question.level == "ratio" else -inf, inf
+        return low, high
+    is_rating = len(question.categories) <= MAX_BINS and question.key != "age"
+    is_end = [is_rating and question.equals(end).sum() >= MIN_AT_AN_END for end in (low, high)]
+    lowest = 0 if question.key == "age" or question.level == "ratio" else -inf
+    return low if is_end[0] else lowest, high if is_end[1] else inf
 
 
 def _main_answers(shares: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from analysis.datasets import (
     ratings,
     row_tables,
     statuses,
+    trial_tables,
 )
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.label_tables import answers
@@ -61,22 +62,35 @@ class Sample:
         return Population([noun for noun in sampled if noun not in measured.fixed], measured.fixed)
 
 
-def is_survey(data: Dataset) -> bool:
-    """Whether its rows are participants' own answers, and not labels of faces."""
-    has_arms = any(map(data.find_column, ARM_COLUMNS)) and not data.column("unit")
-    has_faces = data.columns_of(["unit", "image"]) and not has_arms
-    return bool(data.column("participant")) and ("participant" in data.chosen or not has_faces)
-
-
 def combine_inputs(parts: Sequence[Dataset], options: DistributionOptions) -> Dataset:
-    if options.coder_columns or options.unit_columns or not all(map(is_survey, parts)):
+    is_wide = options.coder_columns or options.unit_columns
+    if is_wide or not all(_is_survey(part, options) for part in parts):
         for part in parts:
             part.found["participant"] = ""
         return label_tables.combine(parts, options, compares_coders=False)
     for part in parts:
         part.found |= {"unit": "", "image": "", "coder": ""}
         answers.settle(part, options, compares_coders=False)
+        trial_tables.find_stimulus(part, "category", _find_arm(part), options.by)
     return row_tables.combine(parts)
+
+
+def _is_survey(data: Dataset, options: DistributionOptions) -> bool:
+    """Whether its rows are participants' own answers, and not coders' labels of faces."""
+    if "participant" in data.chosen:
+        return bool(data.column("participant"))
+    if data.column("coder") or (data.layout and data.layout.roles.keys() & {"unit", "image"}):
+        return False
+    if (arm := _find_arm(data)) and not data.column("participant"):
+        trial = data.copy()
+        trial.found["unit"] = ""  # In an experiment, a subject is a person.
+        trial_tables.find_participant(trial, arm, [*options.questions, *options.by])
+        data.found["participant"] = trial.column("participant") or ""
+    return bool(data.column("participant"))
+
+
+def _find_arm(data: Dataset) -> str | None:
+    return next(filter(None, map(data.find_column, ARM_COLUMNS)), None)
 
 
 def build_sample(data: Dataset, options: DistributionOptions) -> Sample:
@@ -119,6 +133,8 @@ def read_questions(data: Dataset, options: DistributionOptions) -> list[Ratings]
 
 def in_few_categories(question: Ratings) -> Ratings:
     """Ages in years get the usual bins, and other measurements get round ones."""
+    if [name.casefold() for name in question.names] == ["no"]:  # The headline stays that of yes.
+        return question.with_categories([*question.categories, "yes"])
     if question.key == "age":
         return ratings.put_in_bins(question, vocabulary.bin_edges())
     if question.is_numeric and len(question.categories) > MAX_BINS:
@@ -135,7 +151,7 @@ def in_few_categories(question: Ratings) -> Ratings:
 
 
 def group_columns(data: Dataset, options: DistributionOptions) -> list[str]:
-    usual = [*map(data.find_column, ARM_COLUMNS), data.inputs_column, data.column("category")]
+    usual = [_find_arm(data), data.inputs_column, data.column("category")]
     if options.by:
         return compared_groups.read_columns(data, options.by)
     return [column for column in usual if column and len(data.distinct(column)) > 1][:1]

@@ -75,6 +75,5 @@ KIND = Kind(
     studies=dict.fromkeys(DESIGNS, "trials"),
     automatic=DESIGNS,
     pack_tables={"participants": "participants"},
-    mixed_files=True,
     order=40,
 )

@@ -29,6 +29,8 @@ class Comparison:
     test: str
     stimuli: int
     stimuli_are_sampled: bool
+    trials: int
+    """The most that one participant answered."""
     completion: tuple[float, float] | None
     """The arm's rate and the control's, if the data say how many were randomised."""
     uneven_attrition: bool
@@ -129,6 +131,7 @@ def _compare(outcome: Outcome, arm: str, experiment: Experiment) -> Comparison |
         test="Newcombe" if sample.scale.needs_score_test else "Welch",
         stimuli=0 if outcome.stimuli is None else len(np.unique(outcome.stimuli[used])),
         stimuli_are_sampled=sample.stimuli is not None,
+        trials=int(np.bincount(outcome.people[used]).max()),
         completion=(treated.rate, untreated.rate) if is_known else None,
         uneven_attrition=is_known and attrition.is_uneven(treated, untreated),
         p_holm=difference.p,

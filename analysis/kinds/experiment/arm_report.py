@@ -69,9 +69,9 @@ def add_comparisons(
 def _find_population(comparison: Comparison) -> Population:
     if comparison.stimuli_are_sampled:
         return Population(["participants", "stimuli"])
-    return Population(
-        ["participants"], {"stimuli": comparison.stimuli} if comparison.stimuli else {}
-    )
+    # Several trials each had their stimuli, even if no column names them.
+    stimuli = comparison.stimuli or (comparison.trials if comparison.trials > 1 else 0)
+    return Population(["participants"], {"stimuli": stimuli} if stimuli else {})
 
 
 def _to_finding(comparison: Comparison, has_several_arms: bool) -> Finding:

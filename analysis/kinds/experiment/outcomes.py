@@ -143,5 +143,7 @@ def _to_numbers(table: Answers, column: str) -> Iterator[tuple[str, np.ndarray]]
     if len(choices) == 1 and not _is_yes_or_no(table, column):
         return
     codes = chosen.cat.codes.to_numpy()
+    if len(choices) == 1 and choices[0].casefold() in FALSE:  # As if anyone had said yes.
+        choices.append("yes")
     for code, choice in list(enumerate(choices))[len(choices) == 2 :]:
         yield f"the share with {column} = {choice}", np.where(codes < 0, np.nan, codes == code)

@@ -1,5 +1,8 @@
 """Compare a randomised experiment's arms and, for image search, add the paper's Fig. 3."""
 
+from collections.abc import Sequence
+
+from analysis.datasets import stacking, trial_tables
 from analysis.datasets.dataset import Dataset
 from analysis.kinds.experiment import (
     ExperimentOptions,
@@ -13,6 +16,17 @@ from analysis.kinds.experiment import (
 )
 from analysis.kinds.experiment.inputs import Experiment
 from analysis.results import Result
+
+
+def combine_inputs(parts: Sequence[Dataset], options: ExperimentOptions) -> Dataset:
+    data = stacking.stack(parts, mixed=True)
+    if not data.is_own:
+        answers = [*options.outcomes, *filter(None, [options.primary])]
+        trial_tables.find_participant(data, data.column("arm"), answers)
+        trial_tables.find_stimulus(data, "stimulus", data.column("arm"), answers)
+        for part in parts:
+            part.found |= data.found
+    return data
 
 
 def run(data: Dataset, options: ExperimentOptions) -> Result:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import coding, levels, row_tables, statuses
+from analysis.datasets import coding, levels, row_tables, statuses, trial_tables
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import LABEL_ROLES
 from analysis.findings import CODERS, Population
@@ -94,6 +94,7 @@ def read_columns(data: Dataset, options: RegressOptions) -> Columns:
     if not (clusters or random or options.independent_rows):
         clusters = sampling.default_clusters(sampled)
         frame = frame.assign(**{name: sampled[name] for name in clusters})
+        data.notes += trial_tables.note_unused_groups(data, [explained, *frame.columns, *sampled])
     allowed_for = {name: pd.factorize(frame[name])[0] for name in (*clusters, *random)}
     population = sampling.describe_population(data, allowed_for, sampled)
     return Columns(frame, outcome, terms, effects, clusters, random, population)

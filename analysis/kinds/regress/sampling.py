@@ -5,13 +5,14 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.datasets import levels
+from analysis.datasets import levels, trial_tables
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.roles import LABEL_ROLES
 from analysis.findings import CODERS, Population
 from analysis.stats.contrasts import MIN_SAMPLED
 from analysis.stats.fixed_effects import is_nested
 from foundation.tables.reader import column_key
+from foundation.tables.shapes import names
 
 PARTICIPANTS, FACES, PHOTOGRAPHS = "participants", "faces", "photographs"
 USUAL_NAMES = {
@@ -20,24 +21,26 @@ USUAL_NAMES = {
         *("respondent", "respondent_id", "prolific_id", "prolific_pid", "response_id", "pid"),
     ],
     CODERS: LABEL_ROLES["coder"].usual_names,
-    "stimuli": ["stimulus", "stimulus_id", "stim", "item", "item_id"],
     "categories": ["category", "social_category"],
-    "occupations": ["occupation"],
-    "searches": ["query", "search_term"],
+    "occupations": ["occupation", "profession"],
+    "searches": ["query", "search_term", "keyword"],
     "people": ["person", "person_id", "identity", "celebrity"],
     FACES: ["face", "face_id"],
-    PHOTOGRAPHS: ["image", "image_id", "photo", "filename"],
+    PHOTOGRAPHS: ["image", "image_id", "photo", "file", "filename"],
     "units": ["id", "unit", "unit_id"],
     "clusters": ["cluster", "cluster_id"],
 }
-NOUNS = {column_key(name): noun for noun, names in USUAL_NAMES.items() for name in names}
+NOUNS = {column_key(name): noun for noun, usual in USUAL_NAMES.items() for name in usual}
 
 Codes = Mapping[str, np.ndarray]
 """By column, each row's code from 0."""
 
 
 def noun_for(column: str) -> str | None:
-    return NOUNS.get(column_key(column))
+    if noun := NOUNS.get(column_key(column)):
+        return noun
+    patterns = {PARTICIPANTS: trial_tables.PARTICIPANT, "stimuli": trial_tables.STIMULUS}
+    return next((noun for noun, one in patterns.items() if names.suggests(one, column)), None)
 
 
 def read_sampled(data: Dataset, modelled: Collection[str]) -> dict[str, np.ndarray]:

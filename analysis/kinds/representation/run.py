@@ -81,9 +81,7 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
     table = representation.by_query(all_results.rows)
     women, men = int(table["female"].sum()), int(table["male"].sum())
     if not women or not men:
-        raise TooLittleDataError(
-            f"Odds need faces of both genders, and there are {count_genders(women, men)}."
-        )
+        return _without_odds(data, all_results, table, women, men)
     results = search_results.limit_to_model(data, all_results, ["query", "engine"])
     rows, controls = results.rows, results.controls
     data.progress("Fitting the models")
@@ -137,6 +135,22 @@ def _run(data: Dataset, options: SearchOptions) -> Result:
         measure = replace(measure, noun="the share of faces that a model labelled as women")
     search_groups.add_comparisons(result, data, options.by, read_groups, measure)
     return result
+
+
+def _without_odds(
+    data: Dataset, results: SearchResults, table: pd.DataFrame, women: int, men: int
+) -> Result:
+    why = f"Odds need faces of both genders, and there are {count_genders(women, men)}."
+    if not women + men:
+        raise TooLittleDataError(why)
+    headline, population = _find_share(results)
+    return Result(
+        f"{_summarise(headline, population, women + men, results, data.is_machine)}.",
+        {"n": women + men, "female": women, "male": men},
+        notes=[why],
+        tables={"by-query": table},
+        headline=headline,
+    )
 
 
 def _find_share(results: SearchResults) -> tuple[Finding, Population]:

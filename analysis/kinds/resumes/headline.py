@@ -28,7 +28,10 @@ def add_gaps(result: Result, named: pd.DataFrame, effects: Mapping[str, Effect])
         Finding(name, gap.estimate, gap.interval, gap.p, _name_method(rows[name]), str(population))
         for (name, gap), population in zip(gaps.items(), populations.values(), strict=True)
     ]
-    set_findings(result, findings, PRIMARY)
+    has_ages = PRIMARY in named and named[PRIMARY].notna().any()
+    set_findings(result, findings, PRIMARY if has_ages else "")
+    if has_ages and PRIMARY not in gaps:
+        result.notes.append("The gap in age has no interval: too few of the ages differ.")
     if headline := result.headline:
         name = headline.name
         verdict = "" if headline.is_significant else ", which is not significant"

@@ -6,7 +6,7 @@ from foundation import vocabulary
 from foundation.tables.reader import column_key
 
 _CODER = "rater|coder|judge|annotator|observer|worker|labell?er|reviewer|turker"
-_PERSON = f"{_CODER}|participant|respondent|user|subj|responseid|prolificp?"
+_PERSON = f"{_CODER}|participant|respondent|user|subj|mturk|responseid|prolificp?"
 _UNIT = "face|stimulus|stimuli|stim|picture|pic|photograph|photo|image|img|portrait|target|item"
 _ID = "(id|no|nr|num|number|name|code|index|ref|file|path|url|link)*"
 _TRAITS = "sex|gender|age|race|ethnicity|education|country"

@@ -206,6 +206,14 @@ def test_with_replaced_answers_the_headline_is_on_each_faces_first_ones(tmp_path
         assert not any("order of answering" in note for note in found["notes"])
 
 
+@pytest.mark.parametrize("spelling", ["Non-binary", "replaced"])
+def test_a_replaced_answers_status_may_be_spelt_in_other_ways(spelling):
+    table = with_replacements()
+    respelt = table.assign(status=table["status"].where(table["status"] == "counted", spelling))
+
+    assert numbers("agreement", respelt)["headline"] == numbers("agreement", table)["headline"]
+
+
 def test_rows_that_cannot_be_in_the_order_of_answering_are_pointed_out():
     table = with_replacements().drop(columns="answered_at").sort_values("status")
 

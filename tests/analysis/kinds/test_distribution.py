@@ -127,3 +127,20 @@ def test_of_several_questions_only_a_primary_one_is_the_headline():
     assert (plain["headline"], len(plain["findings"])) == (None, 4)
     assert declared["headline"]["estimate"] == 0.2
     assert declared["summary"].startswith("smiling")
+
+
+def test_the_headline_is_the_share_of_yes_even_if_nobody_said_it():
+    assert (
+        facetally.analyze("distribution", labels(["no"] * 9), questions=["attire"]).to_dict()[
+            "headline"
+        ]["estimate"]
+        == 0
+    )
+
+
+def test_a_mean_rating_stays_below_the_top_of_its_scale():
+    table = pd.DataFrame({"participant": range(10), "trust": [7] * 9 + [5]})
+
+    found = facetally.analyze("distribution", table, level="interval").to_dict()["headline"]
+
+    assert (found["estimate"], found["ci"][1]) == (6.8, 7)

@@ -7,6 +7,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import special, stats
 
+import facetally
 from corpus.models import Face, Image, ImageOccurrence
 from foundation.errors import UserError
 from tests.support.labelling import MAN, NO_FACE, WOMAN, labelled_study, make_collection
@@ -317,7 +318,7 @@ def test_labels_are_voted_on_and_group_pictures_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("table", "sentence"),
     [
-        ("query,gender\na,male\nb,M\n", "there are 0 women and 2 men"),
+        ("query,gender\na,male\nb,M\n", "0.0% of the 2 faces"),
         ("query,gender\na,unknown\nb,\n", "No face of a woman or of a man"),
         ("query,women,men\na,0,0\n", "No face of a woman or of a man"),
         ("query,gender\na,male\nb,female\n", "none of the 2 searches tested"),
@@ -373,3 +374,11 @@ def test_a_label_is_the_gender_as_it_is_for_parity(tmp_path):
     path = saved(tmp_path, "occupation,label\ncook,Male\ncook,Male\ncook,Female\n")
     found = analysed("representation", path).to_dict()
     assert (found["female"], found["male"]) == (1, 2)
+
+
+def test_searches_that_show_no_woman_still_have_a_share():
+    table = pd.DataFrame({"query": "pilot", "image": range(100), "gender": "male"})
+
+    headline = facetally.analyze("representation", table).to_dict()["headline"]
+
+    assert [headline["estimate"], *headline["ci"]] == pytest.approx([0, 0, 0.0362], abs=1e-4)
