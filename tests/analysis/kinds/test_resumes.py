@@ -111,6 +111,17 @@ def test_the_headline_is_the_gap_in_age_and_the_other_outcomes_are_findings(repo
     assert "published" not in report.to_text(full=False)
 
 
+def test_another_outcome_never_takes_the_place_of_age(table):
+    rows = table.assign(age=30 + 2 * table["male"])[
+        ["Name", "Gender", "Occupation", "age", "score"]
+    ]
+
+    found = facetally.analyze("resumes", rows).to_dict()
+
+    assert (found["headline"], [one["name"] for one in found["findings"]]) == (None, ["score"])
+    assert any("gap in age has no interval" in note for note in found["notes"])
+
+
 def test_a_few_names_and_occupations_are_not_a_sample(table):
     rows = table[table.Name.between("Name A", "Name D") & (table.Occupation < "job 4")]
     report = facetally.analyze("resumes", rows[["Name", "Gender", "Occupation", "age"]])
