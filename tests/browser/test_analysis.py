@@ -57,6 +57,11 @@ def test_a_researcher_uploads_matches_occupations_and_takes_a_pack(installation,
         settle(page)
         expect(page.get_by_label("Confirmed matches", exact=True)).to_contain_text("matches.csv")
         assert page.locator("figure img").first.evaluate("img => img.naturalWidth") > 0
+        expect(page.locator("figure:visible")).to_have_count(1)
+        folded = page.locator("[data-run] details table").first
+        expect(folded).to_be_hidden()
+        page.get_by_text("The full result:").click()
+        expect(folded).to_be_visible()
         page.get_by_text("Which column is which").click()
         assert_accessible(page)
         numbers = json.loads(downloaded(page, "census.json").read_text())

@@ -29,6 +29,13 @@ def test_json_is_unrounded_counts_dropped_rows_and_has_no_nan(numbers, heights):
     assert (found["mean"], found["skew"], found["dropped"]) == (2 / 3, None, {"no value": 1})
 
 
+def test_a_table_that_is_no_check_is_printed_only_in_full(command, heights):
+    brief, full = command("analyze", "mean", heights), command("analyze", "mean", heights, "--full")
+
+    assert ("2.000" in brief, "Add --full" in brief, "Try --scale" in brief) == (False, True, True)
+    assert ("2.000" in full, "Add --full" in full) == (True, False)
+
+
 def test_every_shape_of_setting_has_a_flag(numbers, heights):
     study = labelled_study(2)
     found = numbers(

@@ -84,7 +84,7 @@ def test_a_result_has_data_frames_figures_and_a_readable_repr(heights):
         *("<Report: mean of data frame>", "Simulated data.", "The mean is 2.0."),
         *("tables: values", "figures: mean"),
     ]
-    assert str(result).endswith("Rows left out: 1 (no value).\n\nTry `scale`.")
+    assert "Rows left out: 1 (no value).\n\nTry `scale`.\n\nThe mean\n" in str(result)
 
 
 def test_a_notebook_gets_tables_and_figures_with_users_text_escaped(heights):
@@ -94,6 +94,7 @@ def test_a_notebook_gets_tables_and_figures_with_users_text_escaped(heights):
     assert "<b>" not in html
     assert "&lt;b&gt;tall&lt;/b&gt;</th><td>2.000</td>" in html
     assert html.count('<img src="data:image/png;base64,') == 1
+    assert html.index("<img") < html.index("<details>") < html.index("<table")
 
 
 def test_save_writes_what_the_command_writes(heights, command):
