@@ -31,15 +31,18 @@ def find_participant(data: Dataset, arm: str | None, answers: Collection[str]) -
     if data.column("participant") or "participant" in data.chosen:
         return
     free = [name for name in _free_columns(data, answers) if not data.is_blank(name).any()]
-    if named := [name for name in free if names.suggests(PARTICIPANT, name)]:
-        data.found["participant"] = max(named, key=lambda name: len(data.distinct(name)))
+    arms = data.codes(arm) if arm else np.zeros(len(data.frame), np.int64)
+    sizes = {name: len(data.distinct(name)) for name in free if name != arm}
+    in_one_arm = [
+        name for name in sizes if arms.any() and columns.determines(data.codes(name), arms)
+    ]
+    # Three judges who scored both arms are not the participants.
+    plausible = [name for name in sizes if name in in_one_arm or sizes[name] >= FEWEST_PARTICIPANTS]
+    if named := [name for name in plausible if names.suggests(PARTICIPANT, name)]:
+        data.found["participant"] = max(named, key=sizes.__getitem__)
         return
-    if not arm or len(data.distinct(arm)) < 2:
-        return
-    for name in free:
-        codes = data.codes(name)
-        recurs = FEWEST_PARTICIPANTS <= columns.size(codes) <= len(codes) / 2
-        if recurs and columns.determines(codes, data.codes(arm)):
+    for name in in_one_arm:
+        if FEWEST_PARTICIPANTS <= sizes[name] <= len(data.frame) / 2:
             this, none = (data.mention_column("participant", one) for one in (name, ""))
             raise UserError(
                 f"{data.source}: each {name} has several rows, all in one arm. If it is who "

@@ -81,3 +81,10 @@ def test_regress_names_a_recurring_column_that_it_did_not_use(trials):
     notes = facetally.analyze("regress", table, **SETTINGS["regress"]).notes
 
     assert any(note.startswith("Rows share values of school") for note in notes)
+
+
+def test_a_few_judges_of_both_arms_are_not_the_participants(trials):
+    people = trials.groupby("participant").first()[["arm", "rating"]].reset_index(drop=True)
+    judged = people.assign(judge=np.arange(40) % 3)
+
+    assert headline("experiment", judged, outcomes=["rating"]) == headline("experiment", people)
