@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from analysis.results import Result
+from analysis.stats.comparisons import adjust
 from analysis.stats.contrasts import ALPHA, MIN_SAMPLED
-from analysis.stats.shares import holm
 from foundation.wording import abridge
 
 CODERS = "coders"
@@ -80,7 +80,5 @@ def set_findings(result: Result, findings: Sequence[Finding], primary: str = "")
     only = primary or (findings[0].name if len(findings) == 1 else "")
     result.headline = next((one for one in findings if one.name == only), None)
     family = [one for one in findings if one is not result.headline]
-    adjusted = iter(holm([one.p for one in family if one.p is not None]))
-    result.findings = [
-        one if one.p is None else replace(one, p_holm=next(adjusted)) for one in family
-    ]
+    adjusted = adjust([one.p for one in family])
+    result.findings = [replace(one, p_holm=p) for one, p in zip(family, adjusted, strict=True)]

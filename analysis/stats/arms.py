@@ -5,7 +5,7 @@ scale, it is Newcombe's. Either adds the variance that comes from having sampled
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from analysis.stats.contrasts import ALPHA, MIN_SAMPLED, Estimate, make_estimate
 from analysis.stats.jackknife import Labels
 from analysis.stats.means import NEGLIGIBLE
 from analysis.stats.multiway import Way
+from analysis.stats.shares import newcombe_margins
 
 PILED_SHARE = 0.4
 """With more of the participants than this at one end, a small arm often has too few exceptions."""
@@ -61,9 +62,7 @@ class Scale:
         return cls(lowest, highest, max_difference, math.isclose(sum(at_ends), 1), needs_score_test)
 
     def clip(self, estimate: Estimate) -> Estimate:
-        low, high = estimate.interval
-        limit = self.max_difference
-        return replace(estimate, interval=(max(low, -limit), min(high, limit)))
+        return estimate.within(-self.max_difference, self.max_difference)
 
 
 @dataclass(frozen=True)
@@ -151,11 +150,8 @@ def _newcombe(treated: Mean, control: Mean, scale: Scale, extra: float, df: floa
         effective_n = sizes / dispersions.max()
 
     def interval(critical: float) -> tuple[float, float]:
-        pull = critical**2 / effective_n
-        shift = (0.5 - shares) * pull / (1 + pull)
-        half = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
-        below, above, more = span * (half - shift), span * (half + shift), critical * extra**0.5
-        down, up = math.hypot(below[0], above[1], more), math.hypot(above[0], below[1], more)
+        margins = newcombe_margins(shares[::-1], effective_n[::-1], critical)
+        down, up = (math.hypot(span * float(one), critical * extra**0.5) for one in margins)
         return value - down, value + up
 
     def clearance(critical: float) -> float:

@@ -1,7 +1,7 @@
 """Estimates and tests of weighted sums of a model's coefficients, where they are identified."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special, stats
@@ -37,6 +37,11 @@ class Estimate:
     @property
     def margin(self) -> float:
         return self.interval[1] - self.estimate
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut to the parameter's range."""
+        low, high = self.interval
+        return replace(self, interval=(max(low, least), min(high, most)))
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def _limit_contrasts(method: Method) -> Method:
     """Two indices differ by at most 1, and two gaps by at most 2."""
 
     def limit(contrast: Compared, most: float) -> Compared:
-        estimate = contrast.estimate and within_range(contrast.estimate, -most, most)
+        estimate = contrast.estimate and contrast.estimate.within(-most, most)
         return replace(contrast, estimate=estimate)
 
     return replace(
@@ -93,7 +93,7 @@ def marginal_means(model: Fit, rows: pd.DataFrame) -> list[dict[str, object]]:
     contrasts = Contrasts(model.design, model.inference("classical"), rows)
     return [
         {"engine": mean.engine, "query": mean.query, "gender": gender}
-        | vars(within_range(mean.estimate, 0, 1))
+        | vars(mean.estimate.within(0, 1))
         for gender in GENDERS
         for mean in contrasts.means(gender)
         if mean.estimate
@@ -111,7 +111,7 @@ def overall_gap(
         within, "index", terms, effects=["search"], clusters=clusters, robust=True
     )
     gap = model.estimate("female")
-    return gap and within_range(gap, -1, 1)
+    return gap and gap.within(-1, 1)
 
 
 def cell_means(model: Fit, rows: pd.DataFrame) -> pd.DataFrame:
@@ -120,8 +120,3 @@ def cell_means(model: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     margin = special.stdtrit(model.df, 1 - ALPHA / 2) * model.sigma / np.sqrt(table["n"])
     low, high = table["mean"] - margin, table["mean"] + margin
     return table.assign(low=low.clip(0, 1), high=high.clip(0, 1))
-
-
-def within_range(estimate: Estimate, least: float, most: float) -> Estimate:
-    low, high = estimate.interval
-    return replace(estimate, interval=(max(low, least), min(high, most)))

@@ -11,6 +11,7 @@ from analysis.stats import clustered, fixed_effects, means
 from analysis.stats.clustered import NEGLIGIBLE_VARIANCE, Measurement
 from analysis.stats.contrasts import ALPHA
 from analysis.stats.jackknife import CODER, Jackknife, Labels, Ratios
+from analysis.stats.shares import newcombe_margins
 
 BISECTIONS = 60
 MIN_VARIATION = 1e-9
@@ -71,7 +72,7 @@ def of_shares(
             sizes = sizes / _design_effects(found, shares, sizes)[:, None]
             df = np.where(bool(found.clusters) & table["df"].notna(), table["df"], df)
         gap = table["gap"].to_numpy()
-        below, above = _newcombe(shares, sizes, special.stdtrit(df, 1 - ALPHA / 2))
+        below, above = newcombe_margins(shares, sizes, special.stdtrit(df, 1 - ALPHA / 2))
         t = _value_to_reach_zero(shares, sizes)
     tests = {"t": -np.sign(gap) * t, "df": df, "p": 2 * special.stdtr(df, -t)}
     return replace(found, table=table.assign(low=gap - below, high=gap + above, **tests))
@@ -87,24 +88,13 @@ def _design_effects(found: Gaps, shares: np.ndarray, sizes: np.ndarray) -> np.nd
     )
 
 
-def _newcombe(
-    shares: np.ndarray, sizes: np.ndarray, critical: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The margins below and above the second share minus the first, from Wilson's intervals."""
-    pull = critical[:, None] ** 2 / sizes
-    centres = (shares + pull / 2) / (1 + pull)
-    margins = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
-    down, up = shares - centres + margins, centres - shares + margins
-    return np.hypot(down[:, 1], up[:, 0]), np.hypot(up[:, 1], down[:, 0])
-
-
 def _value_to_reach_zero(shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The critical value at which Newcombe's interval ends at 0."""
     gap = shares[:, 1] - shares[:, 0]
     low, high = np.zeros(len(gap)), 2 * np.sqrt(sizes.sum(axis=1))
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
-        is_short = np.where(gap > 0, *_newcombe(shares, sizes, middle)) < np.abs(gap)
+        is_short = np.where(gap > 0, *newcombe_margins(shares, sizes, middle)) < np.abs(gap)
         low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
     return np.where(np.isnan(gap), np.nan, low)
 

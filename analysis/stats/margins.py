@@ -1,7 +1,7 @@
 """Marginal means and effects: what a model predicts, on average, as a term's columns are varied."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
@@ -149,8 +149,7 @@ def bounded(estimate: Estimate, low: float, high: float) -> Estimate:
     """With its interval cut to this range, unless it is itself outside it."""
     if not low <= round(estimate.estimate, 9) <= high:
         return estimate
-    start, end = estimate.interval
-    return replace(estimate, interval=(max(start, low), min(end, high)))
+    return estimate.within(low, high)
 
 
 def _ends(variable: Variable, level: int | None) -> Iterator[tuple[np.ndarray, float]]:

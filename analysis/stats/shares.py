@@ -82,6 +82,20 @@ def shrink(shares: np.ndarray, respondents: np.ndarray) -> np.ndarray:
     return np.asarray(shares.mean() + (shares - shares.mean()) * between / (between + within))
 
 
+def newcombe_margins(
+    shares: np.ndarray, sizes: np.ndarray, critical: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The margins below and above the second share minus the first, from Wilson's intervals.
+
+    The two shares are along the last axis. The sizes may be effective ones.
+    """
+    pull = np.asarray(critical)[..., None] ** 2 / sizes
+    shift = (0.5 - shares) * pull / (1 + pull)
+    half = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
+    down, up = half - shift, half + shift
+    return np.hypot(down[..., 1], up[..., 0]), np.hypot(up[..., 1], down[..., 0])
+
+
 @dataclass(frozen=True)
 class TwoShares:
     n_female: int

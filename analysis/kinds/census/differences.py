@@ -113,8 +113,7 @@ def of_shares(rows: pd.DataFrame, sample: pd.DataFrame | None) -> Difference:
         found = replace(found, population=replace(found.population, fixed=fixed))
     if not (estimate := found.estimate):
         return found
-    low, high = estimate.interval
-    return replace(found, estimate=replace(estimate, interval=(max(low, -1), min(high, 1))))
+    return replace(found, estimate=estimate.within(-1, 1))
 
 
 def _of_few_shares(rows: pd.DataFrame, sample: pd.DataFrame | None, occupations: int) -> Difference:

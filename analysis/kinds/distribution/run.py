@@ -92,8 +92,7 @@ def _describe(rows: Sample, question: Ratings, overall: Tally) -> tuple[list[Fin
         measured = tally.measure_mean(rows, question)
         if mean := measured.estimate:
             population = rows.population(measured)
-            least, most = _limits(question)
-            bounds = max(mean.interval[0], least), min(mean.interval[1], most)
+            bounds = mean.within(*_limits(question)).interval
             method = f"the mean over {rows.noun}, with a jackknife interval"
             finding = Finding(question.name, mean.estimate, bounds, None, method, str(population))
             unit = "" if question.is_other and not question.is_binned else f" {question.unit}"

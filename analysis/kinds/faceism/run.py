@@ -172,7 +172,7 @@ def _find_each_gap(method: Method) -> list[Finding]:
         if adjusted := contrast.estimate:
             gap = make_estimate(adjusted.estimate, adjusted.se, adjusted.df)
             name = search_report.name_search(contrast.engine, contrast.query)
-            bounds = faceism.within_range(gap, -1, 1).interval
+            bounds = gap.within(-1, 1).interval
             findings.append(Finding(name, gap.estimate, bounds, gap.p, POOLED_METHOD, population))
     return findings
 
